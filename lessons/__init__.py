@@ -1,0 +1,1 @@
+"""The built-in course, one folder a lesson."""

@@ -1,0 +1,1 @@
+"""Prose, colours and examples that ship with tfviz."""

@@ -1,0 +1,1 @@
+"""Draw a TensorFlow graph, feed it, and watch it compute op by op."""

@@ -1,0 +1,1 @@
+"""Paints a laid-out graph on any QPainter."""

@@ -1,0 +1,1 @@
+"""Says what a run did and what is wrong with it."""

@@ -1,0 +1,1 @@
+"""Turns what people type or save into arrays that fit an input."""

@@ -1,0 +1,81 @@
+"""The families of op types that tfviz treats alike."""
+
+import re
+from functools import cache
+
+ARGUMENT = "_Arg"
+PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"})
+VARIABLES = frozenset({"VarHandleOp", "Variable", "VariableV2"})
+
+CALLS = frozenset({"PartitionedCall", "StatefulPartitionedCall"})
+IFS = frozenset({"If", "StatelessIf"})
+CASES = frozenset({"Case", "StatelessCase"})
+WHILES = frozenset({"While", "StatelessWhile"})
+
+SWITCHES = frozenset({"Switch", "RefSwitch"})
+MERGES = frozenset({"Merge", "RefMerge"})
+ENTERS = frozenset({"Enter", "RefEnter"})
+EXITS = frozenset({"Exit", "RefExit"})
+NEXT_ITERATIONS = frozenset({"NextIteration", "RefNextIteration"})
+TF1_CONTROL_FLOW = SWITCHES | MERGES | ENTERS | EXITS | NEXT_ITERATIONS | {"LoopCond"}
+
+ASSIGNS = frozenset({"Assign", "AssignVariableOp"})
+REFERENCE_CARRIERS = (
+    SWITCHES | ENTERS | {ARGUMENT, "RefIdentity", "Assign", "AssignAdd", "AssignSub"}
+)
+
+SAVERS = frozenset(
+    {"Save", "SaveSlices", "SaveV2", "MergeV2Checkpoints", "ShardedFilename", "ShardedFilespec"}
+)
+RESTORES = frozenset({"Restore", "RestoreSlice", "RestoreV2"})
+
+# Stateful random ops whose first input is the shape of what they draw.
+RANDOM_BY_SHAPE = frozenset({"RandomUniform", "RandomStandardNormal", "TruncatedNormal"})
+RANDOM = RANDOM_BY_SHAPE | {
+    "RandomUniformInt",
+    "ParameterizedTruncatedNormal",
+    "RandomGamma",
+    "RandomPoisson",
+    "RandomPoissonV2",
+    "RandomShuffle",
+    "RandomCrop",
+    "Multinomial",
+    "SampleDistortedBoundingBox",
+    "SampleDistortedBoundingBoxV2",
+    "UniformCandidateSampler",
+    "LogUniformCandidateSampler",
+    "LearnedUnigramCandidateSampler",
+    "FixedUnigramCandidateSampler",
+}
+# Ops that take the next batch from an input pipeline.
+BATCH_SOURCES = frozenset(
+    {
+        "IteratorGetNext",
+        "IteratorGetNextSync",
+        "IteratorGetNextAsOptional",
+        "QueueDequeueV2",
+        "QueueDequeueManyV2",
+        "QueueDequeueUpToV2",
+    }
+)
+
+_OPTIMIZER_STEP = re.compile(r"(Resource)?(Sparse)?Apply[A-Z]\w*")
+_WRITE = re.compile(
+    r"Assign(Add|Sub)?(VariableOp)?|CountUpTo|ResourceCountUpTo|(Resource)?StridedSliceAssign"
+    r"|(Resource)?Scatter(Nd)?(Update|Add|Sub|Mul|Div|Min|Max)"
+)
+
+
+@cache
+def is_optimizer_step(op: str) -> bool:
+    return bool(_OPTIMIZER_STEP.fullmatch(op))
+
+
+@cache
+def writes_variable(op: str) -> bool:
+    """Whether the op changes the variable that is its first input."""
+    return is_optimizer_step(op) or bool(_WRITE.fullmatch(op))
+
+
+def is_summary(op: str) -> bool:
+    return "Summary" in op

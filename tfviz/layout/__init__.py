@@ -1,0 +1,1 @@
+"""Decides which boxes show a graph, and where they go."""

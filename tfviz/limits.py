@@ -1,0 +1,12 @@
+"""The sizes past which input is refused, each well above real use."""
+
+MEBIBYTE = 1 << 20
+GIBIBYTE = 1 << 30
+
+MODEL_FILE_BYTES = 2 * GIBIBYTE  # Protobuf itself stops here.
+UNPACKED_BYTES = 4 * GIBIBYTE
+NODES = 500_000  # Counted with every call opened in place.
+NESTING = 64  # Calls, branches and loops inside one another.
+FEED_BYTES = GIBIBYTE
+
+DEFAULT_RECORDING_BYTES = 2 * GIBIBYTE

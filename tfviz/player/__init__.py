@@ -1,0 +1,1 @@
+"""The one player that window, command line, lessons and API all drive."""

@@ -1,0 +1,1 @@
+"""A run's steps and tensors as plain data."""

@@ -1,0 +1,1 @@
+"""Reads, plays and checks lessons."""

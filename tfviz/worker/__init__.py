@@ -1,0 +1,1 @@
+"""The other process: the only code that imports TensorFlow."""

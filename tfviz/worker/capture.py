@@ -1,0 +1,79 @@
+"""What a loader hands to the rest of the worker. Importing this does not start TensorFlow."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from tfviz.graph.entries import EntryKind, Note, SourceFile
+from tfviz.graph.nodes import SourceLine
+
+
+@dataclass(frozen=True)
+class CustomGradient:
+    """A `tf.custom_gradient` rule, traced so that it can be applied to a later run's tensors."""
+
+    # Tensors that the rule closes over, as "op:N" in the same function as the IdentityN op.
+    captured: tuple[str, ...]
+    # (A gradient for each output, a value for each of `captured`) -> a gradient for each input.
+    apply: Callable[[Sequence[Any], Sequence[Any]], Sequence[Any]]
+
+
+@dataclass
+class State:
+    """The values that a call begins with."""
+
+    feeds: dict[str, np.ndarray] = field(default_factory=dict)  # By "op:N".
+    # By variable node; arrays or eager tensors. One that is absent is uninitialised.
+    variables: dict[str, Any] = field(default_factory=dict)
+    # What random and batch-source ops gave the script. The key is the op's name or, inside a
+    # function, (function, op). The value holds each execution's outputs, in order.
+    draws: dict[str | tuple[str, str], list[Sequence[Any]]] = field(default_factory=dict)
+
+
+@dataclass
+class Capture:
+    """One entry, as a self-contained GraphDef with the state that it starts from.
+
+    Inputs are Placeholder nodes and variables are variable nodes, whatever the model's kind.
+    All that a loader knows about single ops travels as the attributes of `marks.py`.
+    """
+
+    name: str
+    kind: EntryKind
+    graph_def: Any  # Share one object between the entries of one graph, and never change it.
+    # Output name -> "op:N", or "^op" for an op without a value. None: the unconsumed tensors.
+    outputs: dict[str, str] | None = None
+    inputs: dict[str, str] = field(default_factory=dict)  # Own names for inputs -> "op:N".
+    start: State = field(default_factory=State)
+    final: State | None = None  # What the script ended with.
+    trainable: frozenset[str] | None = None  # None: guess from the graph.
+    # Placeholder -> a live eager resource or variant that is no variable (a table, an iterator).
+    bound: dict[str, Any] = field(default_factory=dict)
+    setup: tuple[str, ...] = ()  # Ops to run once beforehand: table and iterator initialisers.
+    setup_feeds: dict[str, np.ndarray] = field(default_factory=dict)
+    use_initializers: bool = False  # Variables absent from `start` get their initial values.
+    # By the op's `_gradient_op_type`. Traced only when asked for, since that runs the user's code.
+    custom_gradients: dict[str, Callable[[], CustomGradient]] = field(default_factory=dict)
+    # Op types that fail instead of running, each with the reason: code that awaits trust.
+    refused_ops: dict[str, str] = field(default_factory=dict)
+    family: str = ""  # Entries of one family mean the same variable by the same name.
+    notices: tuple[str, ...] = ()
+    source: SourceLine | None = None
+    calls: int = 0
+    training: bool | None = None
+    other_mode: str = ""
+
+
+class Sink(Protocol):
+    """Where a loader reports as it goes. A loader that cannot go on raises ModelError."""
+
+    def add(self, capture: Capture, *, default: bool = False) -> None:
+        """Adds an entry, or replaces that of the same name. The last `default` one opens."""
+
+    def note(self, note: Note) -> None: ...
+
+    def source(self, file: SourceFile) -> None: ...
+
+    def progress(self, text: str) -> None: ...

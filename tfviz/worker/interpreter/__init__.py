@@ -1,0 +1,1 @@
+"""Runs a graph op by op on TensorFlow's own kernels."""
