@@ -1,0 +1,1 @@
+"""Turns a GraphDef into the plain graph. Nothing here needs TensorFlow to have started."""
