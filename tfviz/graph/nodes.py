@@ -83,6 +83,7 @@ class Node(Struct, frozen=True, omit_defaults=True):
     source: SourceLine | None = None
     device: str = ""
     layer: str = ""  # Of a Keras op or variable: "scope path<TAB>class" of its innermost layer.
+    alias: str = ""  # The Python name that the script gave its result: W for "Variable_1".
     problem: str = ""  # Why it can never run: it failed to build, or TensorFlow has no such op.
 
 

@@ -1,0 +1,237 @@
+"""All that crosses between the player and its worker."""
+
+import numpy as np
+from msgspec import Struct
+
+from tfviz import limits
+from tfviz.graph.entries import Entry, Input, ModelRequest, Note, SourceFile
+from tfviz.graph.graph import Graph
+from tfviz.graph.nodes import TensorRef
+from tfviz.recording.keys import StepTensor, TensorKey, VariableAt
+from tfviz.recording.queries import Answer, Query
+from tfviz.recording.steps import Decision, Failure, RunStatus, Step
+from tfviz.recording.stopping import StopRule
+from tfviz.recording.summary import Summary
+from tfviz.recording.training import Batches, CurvePoint, GradientCheck, VariableHealth
+
+
+class _Message(Struct, frozen=True, tag=True, eq=False):
+    pass
+
+
+class Override(Struct, frozen=True, eq=False):
+    """A value that the user put in the place of one that an op computed."""
+
+    tensor: TensorRef
+    occurrence: int  # Which of the node's steps, counted from 0.
+    value: np.ndarray
+
+
+class Setup(Struct, frozen=True, eq=False):
+    """All that the user decides about a run."""
+
+    entry: str
+    fetches: tuple[TensorRef, ...]
+    feeds: dict[str, np.ndarray] = {}  # By "op:N"; in the place of the script's own.
+    batches: dict[str, Batches] = {}
+    withheld: frozenset[str] = frozenset()  # The script's feeds to leave out.
+    final_state: bool = False  # Begin from the feeds and variables that the script ended with.
+    overrides: tuple[Override, ...] = ()
+    first: tuple[str, ...] = ()  # Nodes to run as early as they can, in this order.
+    budget: int = limits.DEFAULT_RECORDING_BYTES
+
+
+# From the player.
+
+
+class Warm(_Message, frozen=True):
+    """Start TensorFlow, ahead of need."""
+
+
+class Open(_Message, frozen=True):
+    request: ModelRequest
+
+
+class Keep(_Message, frozen=True):
+    """Carry the variables of the present run, if it has finished, into those that follow."""
+
+    move_on: bool = False  # Also count it, and take new random draws and the next batch.
+
+
+class SetVariable(_Message, frozen=True):
+    name: str
+    value: np.ndarray
+
+
+class AddNoise(_Message, frozen=True):
+    names: tuple[str, ...]
+    deviation: float
+    seed: int
+
+
+class ResetVariables(_Message, frozen=True):
+    pass
+
+
+class Start(_Message, frozen=True):
+    """Drop the present run and stand at the start of a new one."""
+
+    run: int
+    setup: Setup
+
+
+class Advance(_Message, frozen=True):
+    """Move forward from `position`, executing ops once past those already recorded."""
+
+    position: int
+    rule: StopRule
+
+
+class Train(_Message, frozen=True):
+    """Run the present setup `count` times without recording. A Start must follow."""
+
+    count: int
+    pins: tuple[TensorRef, ...]
+    rule: StopRule
+
+
+class SetBudget(_Message, frozen=True):
+    budget: int
+
+
+class Stop(_Message, frozen=True):
+    """End the script, move or training that was asked for before this."""
+
+
+class Ask(_Message, frozen=True):
+    ticket: int
+    run: int
+    query: Query
+
+
+class CheckGradient(_Message, frozen=True):
+    ticket: int
+    run: int
+    target: StepTensor
+    of: StepTensor | VariableAt
+    claimed: TensorKey
+
+
+Command = (
+    Warm
+    | Open
+    | Keep
+    | SetVariable
+    | AddNoise
+    | ResetVariables
+    | Start
+    | Advance
+    | Train
+    | SetBudget
+    | Stop
+    | Ask
+    | CheckGradient
+)
+
+
+# From the worker.
+
+
+class Ready(_Message, frozen=True):
+    version: str  # TensorFlow's.
+
+
+class Working(_Message, frozen=True):
+    text: str
+
+
+class Printed(_Message, frozen=True):
+    """What the user's code, or an op, wrote to stdout or stderr."""
+
+    text: str
+
+
+class EntryFound(_Message, frozen=True):
+    entry: Entry
+    graph_id: int
+    graph: Graph | None  # None if an earlier entry brought it.
+    default: bool
+
+
+class Noted(_Message, frozen=True):
+    note: Note
+
+
+class SourceFound(_Message, frozen=True):
+    file: SourceFile
+
+
+class Opened(_Message, frozen=True):
+    problem: str = ""
+
+
+class Started(_Message, frozen=True):
+    run: int
+    planned: tuple[str, ...] = ()
+    inputs: tuple[Input, ...] = ()  # The entry's, with the feeds of the state that was chosen.
+    fed: tuple[TensorRef, ...] = ()  # Every tensor that has a feed.
+    ignored: tuple[TensorRef, ...] = ()  # Those whose feed no needed op reads.
+    runs_done: int = 0
+    problem: str = ""
+
+
+class Moved(_Message, frozen=True):
+    run: int
+    position: int
+    steps: list[Step] = []
+    decisions: list[Decision] = []
+    status: RunStatus = RunStatus.UNFINISHED
+    failure: Failure | None = None
+    held_bytes: int = 0
+    pause: str | None = None  # Set on the last message of a move: why it ended, if worth saying.
+
+
+class Trained(_Message, frozen=True):
+    run: int
+    done: int
+    points: dict[str, list[CurvePoint]] = {}  # By the pin's "op:N".
+    health: tuple[VariableHealth, ...] = ()
+    pause: str | None = None  # As in Moved.
+    failed: bool = False
+
+
+class Answered(_Message, frozen=True):
+    ticket: int
+    answer: Answer | None = None
+    check: GradientCheck | None = None
+    problem: str = ""
+    known: Summary | None = None  # With a problem: what is known of a tensor without entries.
+
+
+class Faulted(_Message, frozen=True):
+    """A fault in tfviz itself."""
+
+    details: str
+
+
+class Ended(_Message, frozen=True):
+    """The worker is gone. The link reports this; it does not cross."""
+
+    cause: str
+
+
+Event = (
+    Ready
+    | Working
+    | Printed
+    | EntryFound
+    | Noted
+    | SourceFound
+    | Opened
+    | Started
+    | Moved
+    | Trained
+    | Answered
+    | Faulted
+    | Ended
+)
