@@ -10,3 +10,8 @@ NESTING = 64  # Calls, branches and loops inside one another.
 FEED_BYTES = GIBIBYTE
 
 DEFAULT_RECORDING_BYTES = 2 * GIBIBYTE
+
+LITERAL_CHARACTERS = 4 * MEBIBYTE  # Typed or pasted; a file can hold more.
+TEXT_FEED_BYTES = 256 * MEBIBYTE  # A table or JSON file.
+FEED_RANK = 32
+PICTURE_PIXELS = 80_000_000
