@@ -36,6 +36,7 @@ class Marks(msgspec.Struct, omit_defaults=True):
     gradients: list[GradientMark] = []
     layer: str = ""  # As in Node.layer.
     problem: str = ""  # The op failed to build, and stands here only to be drawn.
+    alias: str = ""  # The Python name that the script gave it: "W", "weights['h1']".
 
 
 _decoder = msgspec.json.Decoder(Marks)

@@ -1,0 +1,1 @@
+"""Runs a script or a notebook and captures what it asks of TensorFlow."""
