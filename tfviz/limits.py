@@ -7,6 +7,7 @@ MODEL_FILE_BYTES = 2 * GIBIBYTE  # Protobuf itself stops here.
 UNPACKED_BYTES = 4 * GIBIBYTE
 NODES = 500_000  # Counted with every call opened in place.
 NESTING = 64  # Calls, branches and loops inside one another.
+TENSORS = 10 * NODES
 FEED_BYTES = GIBIBYTE
 
 DEFAULT_RECORDING_BYTES = 2 * GIBIBYTE
