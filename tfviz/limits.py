@@ -16,3 +16,4 @@ LITERAL_CHARACTERS = 4 * MEBIBYTE  # Typed or pasted; a file can hold more.
 TEXT_FEED_BYTES = 256 * MEBIBYTE  # A table or JSON file.
 FEED_RANK = 32
 PICTURE_PIXELS = 80_000_000
+STEPS = 2_000_000  # In one recording.

@@ -1,0 +1,148 @@
+"""The player's end of the line to whatever holds a model's tensors."""
+
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Protocol
+
+import psutil
+
+from tfviz import messages
+from tfviz.channel import Channel
+
+
+class Link(Protocol):
+    on_event: Callable[[messages.Event], None]  # Called from any thread.
+    ready: bool  # It can take a model without first starting TensorFlow.
+
+    def send(self, command: messages.Command) -> None: ...
+
+    def close(self, cause: str = "") -> None:
+        """Ends it at once. `Ended` follows, with this cause."""
+
+
+class WorkerLink:
+    """A worker process. One thread writes and one reads, so that no caller ever blocks."""
+
+    def __init__(self) -> None:
+        self.on_event: Callable[[messages.Event], None] = lambda event: None
+        self.ready = False
+        self.version = ""
+        self._cause: str | None = None
+        self._commands: queue.SimpleQueue[messages.Command | None] = queue.SimpleQueue()
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "tfviz.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env={"TF_CPP_MIN_LOG_LEVEL": "3", **os.environ, "PYTHONIOENCODING": "utf-8"},
+            start_new_session=True,  # Ctrl+C in the terminal is the player's to handle.
+        )
+        assert self._process.stdin and self._process.stdout
+        self._channel = Channel(self._process.stdout, self._process.stdin, messages.Event)
+        self._last_words: deque[str] = deque(maxlen=5)
+        self._threads = [
+            threading.Thread(target=loop, name=f"tfviz worker {name}", daemon=True)
+            for name, loop in (("out", self._write), ("errors", self._listen), ("in", self._read))
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def send(self, command: messages.Command) -> None:
+        self._commands.put(command)
+
+    def close(self, cause: str = "") -> None:
+        self._cause = cause
+        self._kill_family()
+        self._process.wait()
+
+    def _kill_family(self) -> None:
+        """A script may have started processes of its own."""
+        if sys.platform != "win32":
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, signal.SIGKILL)
+            return
+        with suppress(psutil.Error):
+            for child in psutil.Process(self.pid).children(recursive=True):
+                child.kill()
+        self._process.kill()
+
+    def _write(self) -> None:
+        assert self._process.stdin
+        with suppress(OSError), self._process.stdin:
+            for command in iter(self._commands.get, None):
+                self._channel.send(command)
+
+    def _listen(self) -> None:
+        """Native code writes straight to the descriptor, most usefully as it crashes."""
+        assert self._process.stderr
+        with self._process.stderr as errors:
+            for line in iter(lambda: errors.readline(1 << 16), b""):
+                text = line.decode(errors="replace")
+                self._last_words.append(text)
+                if self.ready:  # Before that, it is TensorFlow's start-up chatter.
+                    self.on_event(messages.Printed(text))
+
+    def _read(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout:
+            for event in self._channel:
+                if isinstance(event, messages.Ready):
+                    self.ready, self.version = True, event.version
+                self.on_event(event)
+        self._commands.put(None)
+        code = self._process.wait()
+        if self._cause is None:
+            self._kill_family()
+            self._threads[1].join(1)
+        self.on_event(messages.Ended(self._describe(code) if self._cause is None else self._cause))
+
+    def _describe(self, code: int) -> str:
+        if code >= 0:
+            cause = f"its process exited with code {code}"
+        elif signal.Signals(-code).name == "SIGKILL":
+            cause = "its process was killed, which most often means that memory ran out"
+        else:
+            cause = f"its process crashed ({signal.strsignal(-code)})"
+        last = self._last_words[-1].strip() if self._last_words and not self.ready else ""
+        return f"{cause}: {last}" if last and code > 0 else cause
+
+
+class Workers:
+    """Starts a worker for each model, and can keep the next one warming."""
+
+    def __init__(self) -> None:
+        self._spare: WorkerLink | None = None
+
+    def warm(self) -> None:
+        if self._spare is None or not self._spare.alive:
+            self._spare = WorkerLink()
+            self._spare.send(messages.Warm())
+
+    def take(self, *, drawn_without_tensorflow: bool) -> WorkerLink:
+        spare, self._spare = self._spare, None
+        # A spare that is still importing TensorFlow would keep the first picture waiting.
+        if spare and spare.alive and (spare.ready or not drawn_without_tensorflow):
+            return spare
+        if spare:
+            spare.close()
+        return WorkerLink()
+
+    def close(self) -> None:
+        if self._spare:
+            self._spare.close()
+            self._spare = None

@@ -1,0 +1,59 @@
+"""What the player knows of one model."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tfviz import messages
+from tfviz.graph.entries import Entry, ModelRequest, Note, SourceFile
+from tfviz.graph.graph import Graph
+from tfviz.player.link import Link
+
+SCRIPT_SUFFIXES = (".py", ".ipynb")
+OUTPUT_CHARACTERS = 1 << 20  # Of what a script prints, only the end is kept.
+
+
+@dataclass(eq=False)
+class Model:
+    request: ModelRequest
+    link: Link
+    entries: dict[str, Entry] = field(default_factory=dict)
+    graphs: dict[str, Graph] = field(default_factory=dict)  # By entry.
+    default_entry: str = ""
+    notes: list[Note] = field(default_factory=list)
+    sources: dict[str, SourceFile] = field(default_factory=dict)
+    output: str = ""
+    printed: int = 0  # Characters ever printed, for a listener that shows only what is new.
+    tensorflow: str = ""  # Its version, once it has started.
+    loading: bool = True
+    alive: bool = True  # False once its link has ended: it can be seen, but not run.
+    recorded: bool = False  # A snapshot: it can be stepped, but takes no new values.
+    _graphs_by_id: dict[int, Graph] = field(default_factory=dict)
+
+    @property
+    def path(self) -> Path:
+        return Path(self.request.path)
+
+    @property
+    def is_script(self) -> bool:
+        return self.path.suffix.lower() in SCRIPT_SUFFIXES
+
+    def add_entry(self, found: messages.EntryFound) -> None:
+        if found.graph is not None:
+            self._graphs_by_id[found.graph_id] = found.graph
+        name = found.entry.name
+        self.entries[name] = found.entry
+        self.graphs[name] = self._graphs_by_id[found.graph_id]
+        if found.default or not self.default_entry:
+            self.default_entry = name
+        in_use = set(map(id, self.graphs.values()))
+        self._graphs_by_id = {
+            key: graph for key, graph in self._graphs_by_id.items() if id(graph) in in_use
+        }
+
+    def add_note(self, note: Note) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def add_output(self, text: str) -> None:
+        self.output = (self.output + text)[-OUTPUT_CHARACTERS:]
+        self.printed += len(text)

@@ -1,0 +1,445 @@
+"""The one object that window, command line and lessons drive."""
+
+import threading
+import time
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tfviz import limits, messages
+from tfviz.errors import FeedError, ModelError
+from tfviz.feeds.fitting import fit
+from tfviz.graph import ops
+from tfviz.graph.entries import Entry, Input, ModelRequest, Output
+from tfviz.graph.graph import Graph
+from tfviz.graph.nodes import TensorRef, TensorSpec
+from tfviz.player import names
+from tfviz.player.breaks import Breaks
+from tfviz.player.changes import Announcer, Change
+from tfviz.player.controls import Controls
+from tfviz.player.feeds import Feeds
+from tfviz.player.gradients import Gradients
+from tfviz.player.inbox import Inbox
+from tfviz.player.model import Model
+from tfviz.player.shelf import Shelf
+from tfviz.player.tensors import Tensors
+from tfviz.player.training import Training
+from tfviz.player.transport import Activity, Transport
+from tfviz.player.view import View
+from tfviz.recording.keys import Before, StepTensor, VariableAt
+from tfviz.recording.recording import NodeState, Recording
+from tfviz.recording.training import Batches
+
+STOP_PATIENCE = 5.0  # Seconds after which a worker that ignores Stop is ended.
+
+
+class Player:
+    """No method waits for the worker, but `wait`. Answers take effect in `pump`.
+
+    A method that cannot do as asked raises a TfvizError; what goes wrong later is announced as
+    PROBLEM. An `interactive` player keeps a worker warming, and restarts one that has crashed.
+    """
+
+    def __init__(self, *, interactive: bool = False) -> None:
+        self.inbox = Inbox()
+        self.announce = Announcer()
+        self.subscribe = self.announce.subscribe
+        self.shelf = Shelf(self, self.inbox, self.announce, interactive)
+        self.transport = Transport(self.inbox, self.announce, self.report)
+        self.view = View(self.inbox, self.announce, self.report)
+        self.breaks = Breaks(self.announce)
+        self.controls = Controls(self.transport, self.view, self.breaks, self._require_runnable)
+        self.feeds = Feeds(self._require_changeable, self._feeds_changed)
+        self.gradients = Gradients(self.transport, self.announce)
+        self.training = Training(self.announce)
+        self.entry: Entry | None = None
+        self.graph = Graph()
+        self.outputs: tuple[Output, ...] = ()  # What the run fetches.
+        self.final_state = False
+        self.overrides: tuple[messages.Override, ...] = ()
+        self.first: tuple[str, ...] = ()
+        self.budget = limits.DEFAULT_RECORDING_BYTES
+        self.problem = ""
+        self.problem_details = ""  # A traceback, if the fault is tfviz's own.
+        self._chosen_entry = ""
+        self._chosen_outputs: tuple[Output, ...] = ()
+        self._extra_inputs: dict[str, Input] = {}
+        self._patience: threading.Timer | None = None
+
+    # What there is to see.
+
+    @property
+    def model(self) -> Model | None:
+        return self.shelf.model
+
+    @property
+    def recording(self) -> Recording:
+        return self.transport.recording
+
+    @property
+    def tensors(self) -> Tensors:
+        return self.transport.tensors
+
+    @property
+    def cursor(self) -> int:
+        return self.transport.cursor
+
+    @property
+    def activity(self) -> Activity:
+        return Activity.OPENING if self.shelf.incoming else self.transport.activity
+
+    @property
+    def can_run(self) -> bool:
+        model = self.model
+        return bool(model and model.alive and not (model.loading or model.request.structure_only))
+
+    def state(self, node: str) -> NodeState:
+        return self.recording.state(node, self.cursor)
+
+    def value(self, tensor: TensorRef) -> StepTensor | VariableAt | None:
+        """The key of a tensor's value at the cursor, for `tensors`."""
+        return self.recording.key(tensor, self.cursor) if self.can_run else None
+
+    def old_value(self, tensor: TensorRef) -> Before | None:
+        """The key of what a tensor was before the user's changes, if they changed it."""
+        key = self.value(tensor)
+        if key is None:
+            return None
+        index = key.step if isinstance(key, StepTensor) else key.position - 1
+        return Before(key) if index >= 0 and self.recording.steps[index].changed else None
+
+    def find(self, name: str, *, to_feed: bool = False) -> TensorRef:
+        return names.find_tensor(name, self._require_entry(), self.graph, to_feed=to_feed)
+
+    # The model.
+
+    def open(self, model: ModelRequest | Path | str) -> None:
+        """Opening the same path again keeps the entry, feeds, breakpoints and open scopes."""
+        self.problem = ""
+        self.shelf.open(model if isinstance(model, ModelRequest) else ModelRequest(str(model)))
+
+    def choose_entry(self, name: str) -> None:
+        entries = self.model.entries if self.model else {}
+        if name not in entries:
+            raise ModelError(f"There is no entry named {name}.{names.hint(name, entries)}")
+        self._keep_if_ended()
+        self._chosen_entry, self._chosen_outputs, self._extra_inputs = name, (), {}
+        self._load_entry(same_model=True)
+
+    def fetch(self, fetches: Iterable[str]) -> None:
+        """With no names, the entry's own outputs."""
+        self._require_changeable()
+        outputs = tuple(Output(name, self.find(name)) for name in fetches)
+        self._keep_if_ended()
+        self._chosen_outputs = outputs
+        self._load_entry(same_model=True)
+
+    def add_input(self, name: str) -> str:
+        """Gives any tensor a row among the feeds, and returns the row's name."""
+        tensor = self.find(name, to_feed=True)
+        for row in self.feeds.rows:
+            if row.input.tensor == tensor:
+                return row.input.name
+        if any(region.node for region in self.graph.regions_around(self._region_of(tensor))):
+            raise FeedError(f"{name} lies inside a function, where TensorFlow takes no feed.")
+        self._extra_inputs[name] = Input(name, tensor, self._spec_of(tensor), optional=True)
+        self._show_inputs(self._require_entry().inputs)
+        return name
+
+    def use_final_state(self, final: bool) -> None:
+        """Begins from the feeds and variables that the script ended with, or began with."""
+        self._require_changeable()
+        self.final_state = final
+        self.reset_variables()
+
+    # The run.
+
+    def restart(self) -> None:
+        """The same run from its start: the same variables, random draws and batch."""
+        self._start()
+
+    def next_run(self) -> None:
+        """A new run, with the variables as this one left them if it finished."""
+        self._require_changeable()
+        self._keep_if_ended(move_on=True)
+        self._start_afresh()
+
+    def train(self, count: int) -> None:
+        """Runs `count` times without recording, then stands at the start of the next run."""
+        self._require_runnable()
+        self._require_changeable()
+
+        def begin() -> None:
+            pins = tuple(pin for pin in self.training.pins if pin.node in self.graph.nodes)
+            self.training.begin(count)
+            self.transport.begin(Activity.TRAINING, messages.Train(count, pins, self.breaks.rule()))
+
+        self.transport.in_turn(lambda: self.transport.ahead_of_the_rest(self.next_run, begin))
+
+    def stop(self) -> None:
+        """Ends the script, move or training. All that was captured or computed stays."""
+        incoming = self.shelf.incoming
+        if incoming and not incoming.link.ready:
+            self.shelf.abandon()
+        elif model := incoming or (self.model if self.activity is not Activity.IDLE else None):
+            self.transport.drop_waiting_moves()
+            model.link.send(messages.Stop())
+            if self._patience is None:
+                cause = "it did not answer Stop, so its process was ended"
+                self._patience = threading.Timer(STOP_PATIENCE, model.link.close, [cause])
+                self._patience.daemon = True
+                self._patience.start()
+
+    def set_budget(self, budget: int) -> None:
+        self.budget = budget
+        self._send(messages.SetBudget(budget))
+        self.announce(Change.ACTIVITY)
+
+    # What if.
+
+    def change_value(self, tensor: TensorRef, value: np.ndarray) -> None:
+        """Replaces the tensor's value at the cursor, and recomputes all that has followed."""
+        self._require_changeable()
+        key = self.value(tensor)
+        if isinstance(key, VariableAt) and key.position == 0:
+            tensor, occurrence = TensorRef(key.name), 0
+        elif key is not None:
+            step = key.step if isinstance(key, StepTensor) else key.position - 1
+            node = self.recording.steps[step].node
+            occurrence = bisect_left(self.recording.steps_of(node), step)
+            tensor = TensorRef(node, key.slot if isinstance(key, StepTensor) else 0)
+        else:
+            raise FeedError(f"{tensor.label} has no value yet. Step to it first.")
+        spec = self._spec_of(TensorRef(key.name) if isinstance(key, VariableAt) else tensor)
+        change = messages.Override(tensor, occurrence, fit(value, spec, tensor.label))
+        self._replay((*self.overrides, change), self.first)
+
+    def undo_change(self) -> None:
+        """Takes back the latest changed value or, with none left, the changed order."""
+        self._replay(self.overrides[:-1], self.first if self.overrides else ())
+
+    def run_first(self, nodes: Sequence[str]) -> None:
+        """Runs again in another order that the graph allows: these nodes as early as they can."""
+        self._require_changeable()
+        self._replay(self.overrides, tuple(nodes))
+
+    # Variables.
+
+    def set_variable(self, name: str, value: np.ndarray) -> None:
+        """Gives a variable the value that runs begin with."""
+        fitted = fit(value, self._spec_of(TensorRef(name)), name)
+        self._change_variables(messages.SetVariable(name, fitted))
+
+    def add_noise(self, deviation: float, seed: int = 0, variable: str | None = None) -> None:
+        """To one variable, or to all that are trainable."""
+        trainable = (item.name for item in self._require_entry().variables if item.trainable)
+        chosen = (variable,) if variable else tuple(trainable)
+        self._change_variables(messages.AddNoise(chosen, deviation, seed))
+
+    def reset_variables(self) -> None:
+        with self.announce.together():
+            self._change_variables(messages.ResetVariables())
+            self.training.clear()
+
+    # Time.
+
+    def pump(self, patience: float = 0) -> None:
+        """Takes in what has arrived. Call it on the player's thread whenever `inbox.wake` fires."""
+        with self.announce.together():
+            self.inbox.drain(patience)
+            if self._patience and self.activity is Activity.IDLE:
+                self._patience.cancel()
+                self._patience = None
+
+    def wait(self, until: Callable[[], object] | None = None, timeout: float | None = None) -> None:
+        """Pumps until the condition holds; by default, until nothing is under way."""
+        deadline = None if timeout is None else time.monotonic() + timeout
+        self.pump()
+        while not (until() if until else self._settled()):
+            if deadline is not None and time.monotonic() > deadline:
+                raise TimeoutError(f"The player was still {self.activity} after {timeout} s.")
+            self.pump(0.05)
+
+    def close(self) -> None:
+        if self._patience:
+            self._patience.cancel()
+        self.shelf.close_model()
+        self.shelf.workers.close()
+        self.view.close()
+
+    def __enter__(self) -> "Player":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # From the shelf.
+
+    def model_changed(self, previous: Model | None) -> None:
+        model = self.model
+        same_model = bool(model and previous and model.path == previous.path)
+        with self.announce.together():
+            if not same_model:
+                self._chosen_entry, self._chosen_outputs, self._extra_inputs = "", (), {}
+                self.final_state = False
+                self.feeds.forget()
+                self.breaks.clear()
+            if model is not previous:
+                self.training.clear(pins_too=not same_model)
+            self._load_entry(same_model=same_model)
+            self.announce(Change.MODEL | Change.OUTPUT)
+
+    def received(self, event: messages.Event) -> None:
+        match event:
+            case messages.Started(run) if run == self.tensors.run:
+                if event.inputs:
+                    self._show_inputs(event.inputs)
+                self.transport.started(event)
+            case messages.Moved(run) if run == self.tensors.run:
+                self.transport.moved(event)
+            case messages.Trained(run) if run == self.tensors.run:
+                self.training.add(event)
+                if event.pause is not None:
+                    # After a failure, the run that failed is recorded, to be looked at.
+                    then = self.controls.run if event.failed else None
+                    self.transport.ahead_of_the_rest(self._start, then)
+                    self.transport.pause = event.pause
+
+    def received_at_once(self, event: messages.Event) -> None:
+        if isinstance(event, messages.Answered):
+            self.tensors.receive(event)
+        elif isinstance(event, messages.Ended):
+            self.tensors.disconnect()
+
+    def report(self, problem: str, details: str = "") -> None:
+        self.problem, self.problem_details = problem, details
+        self.announce(Change.PROBLEM)
+
+    def _settled(self) -> bool:
+        return self.activity is Activity.IDLE and not (self.tensors.busy or self.view.busy)
+
+    def _load_entry(self, *, same_model: bool) -> None:
+        model, entry, graph = self.model, None, Graph()
+        if model:
+            name = self._chosen_entry if self._chosen_entry in model.entries else ""
+            entry = model.entries[name or model.default_entry]
+            graph = model.graphs[entry.name]
+        chosen = [output for output in self._chosen_outputs if output.tensor.node in graph.nodes]
+        outputs = tuple(chosen) or (entry.outputs if entry else ())
+        with self.announce.together():
+            if graph is not self.graph or outputs != self.outputs:
+                fetches = [output.tensor for output in outputs]
+                self.view.show(graph, fetches, same_model=same_model)
+            if graph is not self.graph:
+                self.gradients.ask(None)
+            self.entry, self.graph, self.outputs = entry, graph, outputs
+            self._show_inputs(entry.inputs if entry else ())
+            self._start_afresh()
+            self.announce(Change.GRAPH)
+
+    def _show_inputs(self, own: Sequence[Input]) -> None:
+        """The entry's inputs, the tensors that the user feeds, and what other fetches need."""
+        inputs = {item.name: item for item in own}
+        extra = [
+            item for item in self._extra_inputs.values() if item.tensor.node in self.graph.nodes
+        ]
+        if self._chosen_outputs:
+            needed = self.graph.needed(output.tensor for output in self.outputs)
+            extra += [
+                Input(name, TensorRef(name), node.outputs[0], optional=bool(node.inputs))
+                for name, node in self.graph.nodes.items()
+                if name in needed and node.op in ops.PLACEHOLDERS and not node.region
+                if node.outputs[0].dtype not in ("resource", "variant")
+            ]
+        taken = {item.tensor for item in own}
+        inputs |= {item.name: item for item in extra if item.tensor not in taken}
+        self.feeds.show(inputs.values())
+        self.announce(Change.FEEDS)
+
+    def _feeds_changed(self) -> None:
+        with self.announce.together():
+            self._keep_if_ended()
+            self._start_afresh()
+            self.announce(Change.FEEDS)
+
+    def _change_variables(self, command: messages.Command) -> None:
+        self._require_changeable()
+        self._keep_if_ended()
+        self._send(command)
+        self._start_afresh()
+
+    def _keep_if_ended(self, *, move_on: bool = False) -> None:
+        if self.transport.activity in (Activity.MOVING, Activity.TRAINING):
+            self._send(messages.Stop())
+        elif self.transport.at_end:
+            self._send(messages.Keep(move_on))
+
+    def _replay(self, overrides: tuple[messages.Override, ...], first: tuple[str, ...]) -> None:
+        position = limits.STEPS if self.transport.at_end else self.cursor
+        self.overrides, self.first = overrides, first
+        with self.announce.together():
+            self._start()
+            self.controls.go_to(position)
+
+    def _start_afresh(self) -> None:
+        self.overrides, self.first = (), ()
+        self._start()
+
+    def _start(self) -> None:
+        if not (self.model and self.entry and self.can_run):
+            self.transport.start(None, self.graph, None)
+            return
+        rows = {str(row.input.tensor): row for row in self.feeds.rows if row.is_users}
+        given = {name: (row.value, row.batch_size) for name, row in rows.items()}
+        setup = messages.Setup(
+            entry=self.entry.name,
+            fetches=tuple(output.tensor for output in self.outputs),
+            feeds={
+                n: value for n, (value, size) in given.items() if value is not None and not size
+            },
+            batches={
+                n: Batches(v, size) for n, (v, size) in given.items() if v is not None and size
+            },
+            withheld=frozenset(name for name, row in rows.items() if row.value is None),
+            final_state=self.final_state and self.entry.has_final_state,
+            overrides=self.overrides,
+            first=self.first,
+            budget=self.budget,
+        )
+        self.transport.start(self.model.link, self.graph, setup)
+
+    def _send(self, command: messages.Command) -> None:
+        if self.model and self.can_run:
+            self.model.link.send(command)
+
+    def _region_of(self, tensor: TensorRef) -> str:
+        return self.graph.nodes[tensor.node].region
+
+    def _spec_of(self, tensor: TensorRef) -> TensorSpec:
+        """That of the value, where the tensor is a variable's handle."""
+        variables = {item.name: item.spec for item in self._require_entry().variables}
+        return variables.get(tensor.node) or self.graph.spec(tensor)
+
+    def _require_entry(self) -> Entry:
+        if self.entry is None:
+            raise ModelError("Open a model first.")
+        return self.entry
+
+    def _require_changeable(self) -> None:
+        self._require_entry()
+        if self.model and self.model.recorded:
+            name = self.model.path.name
+            raise FeedError(f"{name} is a snapshot of one run. Open the model to change values.")
+
+    def _require_runnable(self) -> None:
+        self._require_entry()
+        assert self.model
+        name = self.model.path.name
+        if self.model.loading:
+            raise ModelError(f"{name} is still being opened. Wait, or press Stop.")
+        if not self.can_run:
+            raise ModelError(f"{name} is drawn but not running. Reload it to run it.")
+        if self.feeds.problem:
+            raise FeedError(self.feeds.problem)

@@ -1,0 +1,146 @@
+"""Holds the open model, and keeps it open until its successor has something to show."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from tfviz import messages
+from tfviz.graph.entries import ModelRequest
+from tfviz.player.changes import Announcer, Change
+from tfviz.player.inbox import Inbox
+from tfviz.player.link import Workers
+from tfviz.player.model import SCRIPT_SUFFIXES, Model
+
+_NEEDS_TENSORFLOW_TO_DRAW = (*SCRIPT_SUFFIXES, ".keras", ".h5", ".hdf5")
+
+
+class Reader(Protocol):
+    """Whoever plays the open model."""
+
+    def model_changed(self, previous: Model | None) -> None:
+        """Another model is open, or this one has a new entry, has loaded, or has ended."""
+
+    def received(self, event: messages.Event) -> None: ...
+
+    def received_at_once(self, event: messages.Event) -> None:
+        """On the link's thread, for a caller that is blocked on an answer."""
+
+    def report(self, problem: str, details: str = "") -> None: ...
+
+
+class Shelf:
+    def __init__(self, reader: Reader, inbox: Inbox, announce: Announcer, keep_spare: bool) -> None:
+        self._reader = reader
+        self._inbox = inbox
+        self._announce = announce
+        self._keep_spare = keep_spare
+        self.workers = Workers()
+        self.model: Model | None = None
+        self.incoming: Model | None = None  # Being opened; it becomes `model` with its first entry.
+        self.failed: Model | None = (
+            None  # The latest that never had one, for its source and output.
+        )
+        self.progress = ""
+
+    def open(self, request: ModelRequest) -> None:
+        self.abandon()
+        path = Path(request.path).expanduser().absolute()
+        request = replace(request, path=str(path))
+        quick = path.suffix.lower() not in _NEEDS_TENSORFLOW_TO_DRAW
+        link = self.workers.take(drawn_without_tensorflow=quick)
+        model = self.incoming = Model(request, link, tensorflow=link.version)
+        self.failed = None
+        self.progress = f"Opening {path.name}…" if link.ready else "Starting TensorFlow…"
+        model.link.on_event = self._receiver(model)
+        model.link.send(messages.Open(request))
+        self._announce(Change.ACTIVITY | Change.OUTPUT)
+
+    def abandon(self) -> None:
+        """Gives up on the model that is being opened. What is already drawn of it stays."""
+        model, self.incoming = self.incoming, None
+        if model:
+            model.loading = model.alive = False
+            model.link.close()
+            self._announce(Change.ACTIVITY | Change.MODEL)
+
+    def close_model(self) -> None:
+        self.abandon()
+        previous, self.model, self.failed = self.model, None, None
+        if previous:
+            previous.link.close()
+            self._reader.model_changed(previous)
+
+    def _receiver(self, model: Model) -> Callable[[messages.Event], None]:
+        def receive(event: messages.Event) -> None:
+            if model is self.model:
+                self._reader.received_at_once(event)
+            self._inbox.post(lambda: self._handle(model, event))
+
+        return receive
+
+    def _handle(self, model: Model, event: messages.Event) -> None:
+        if model not in (self.model, self.incoming) or not model.alive:
+            return
+        match event:
+            case messages.Ready(version):
+                model.tensorflow = version
+                self._announce(Change.ACTIVITY)
+            case messages.Working(text):
+                self.progress = text
+                self._announce(Change.ACTIVITY)
+            case messages.Printed(text):
+                model.add_output(text)
+                self._announce(Change.OUTPUT)
+            case messages.Noted(note):
+                model.add_note(note)
+                self._announce(Change.MODEL)
+            case messages.SourceFound(file):
+                model.sources[file.name] = file
+                self._announce(Change.MODEL)
+            case messages.EntryFound():
+                model.add_entry(event)
+                self._show(model)
+            case messages.Opened(problem):
+                self._finish(model, problem)
+            case messages.Faulted(details):
+                self._reader.report("Something went wrong inside tfviz.", details)
+            case messages.Ended(cause):
+                self._end(model, cause)
+            case _ if model is self.model:
+                self._reader.received(event)
+
+    def _show(self, model: Model) -> None:
+        previous, self.model = self.model, model
+        if previous and previous is not model:
+            previous.link.close()
+        self._reader.model_changed(previous)
+
+    def _finish(self, model: Model, problem: str) -> None:
+        model.loading = False
+        self.incoming = None
+        if model.entries:
+            self._show(model)
+        else:
+            model.link.close()
+            self.failed = model
+            problem = problem or f"{model.path.name} holds no graph."
+        if problem:
+            self._reader.report(problem)
+        if self._keep_spare:
+            self.workers.warm()
+        self._announce(Change.ACTIVITY | Change.MODEL | Change.OUTPUT)
+
+    def _end(self, model: Model, cause: str) -> None:
+        model.alive = False
+        problem = f"{model.path.name} stopped running: {cause}."
+        if model.loading:
+            self._finish(model, problem)
+        elif self._keep_spare and not self.incoming:  # A window restarts it; a command gives up.
+            self._reader.model_changed(model)
+            self._reader.report(f"{problem} It is being opened again, with your feeds.")
+            self.open(model.request)
+        else:
+            self._reader.model_changed(model)
+            self._reader.report(problem)
