@@ -1,1 +1,1 @@
-"""Decides which boxes show a graph, and where they go."""
+"""Folds a graph into what its author would recognise, and finds a place for each part."""

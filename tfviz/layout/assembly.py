@@ -1,0 +1,143 @@
+"""Lays out every open scope, innermost first, and joins them into one picture."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from tfviz.graph.nodes import Phase
+from tfviz.layout import sizes
+from tfviz.layout.dot import RunDot
+from tfviz.layout.folding import Folding
+from tfviz.layout.frames import Block, Frame, Point, arrange
+from tfviz.layout.items import Item, LinkKind
+from tfviz.layout.result import Edge, Layout, Stub
+from tfviz.layout.wiring import ASIDE, Wire, Wiring
+
+_MOST_ROOM = 220.0
+
+
+def assemble(folding: Folding, opened: frozenset[str], run_dot: RunDot) -> Layout:
+    wiring = Wiring(folding, opened)
+    above, below = _notes(folding, wiring)
+
+    def frame_of(scope: Item | None) -> Frame:
+        name = scope.id if scope else ""
+        blocks = [block_of(folding.items[child]) for child in folding.children(name)]
+        return arrange(scope, blocks, wiring.wires.get(name, ()), wiring.aside, run_dot)
+
+    def block_of(item: Item) -> Block:
+        if item.is_scope and item.id in opened:
+            frame = frame_of(item)
+            block = Block(item, frame.width, frame.height, frame)
+        else:
+            block = Block(item, *sizes.card_size(item))
+            if item.phase is Phase.FORWARD and item.node in folding.graph.gradients_of:
+                block.right = sizes.PILL_ROOM
+        block.above = sizes.STUB_ROOM * (item.id in above)
+        block.below = sizes.STUB_ROOM * (item.id in below)
+        return block
+
+    top = frame_of(None)
+    placed: list[tuple[Block, float, float, float]] = []
+    edges: list[Edge] = []
+
+    def collect(frame: Frame, left: float, up: float) -> None:
+        edges.extend(_edges(frame, left, up))
+        for block in frame.blocks:
+            x, y = left + block.x, up + block.y
+            placed.append((block, x, y, _room_beside(block, frame, frame is top)))
+            if block.frame:
+                collect(block.frame, x, y)
+
+    collect(top, 0, 0)
+    return Layout(
+        folding=folding,
+        opened=opened,
+        items=[block.item for block, *_ in placed],
+        boxes=_rects([(x, y, x + block.width, y + block.height) for block, x, y, _ in placed]),
+        is_open=np.array([block.frame is not None for block, *_ in placed], bool),
+        room=np.array([room for *_, room in placed]),
+        edges=edges,
+        edge_boxes=_rects([_around(edge.points) for edge in edges]),
+        segments=_rects([(*a, *b) for edge in edges for a, b in pairwise(edge.points)]),
+        stubs=[Stub(bundle.source, bundle.target, bundle.kind) for bundle in wiring.stubs],
+        notes_above=above,
+        notes_below=below,
+        bounds=(0, 0, top.width, top.height),
+    )
+
+
+def _rects(rows: list[tuple[float, float, float, float]]) -> np.ndarray:
+    return np.asfortranarray(np.array(rows, float).reshape(-1, 4))  # Culling reads columns.
+
+
+def _around(points: tuple[Point, ...]) -> tuple[float, float, float, float]:
+    xs, ys = zip(*points, strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def _notes(folding: Folding, wiring: Wiring) -> tuple[dict[str, str], dict[str, str]]:
+    items = folding.items
+    sources: dict[str, dict[str, None]] = {}
+    carried: dict[str, dict[str, None]] = {}
+    for stub in wiring.stubs:
+        source, target = items[stub.source], items[stub.target]
+        if stub.kind is LinkKind.CARRIES:
+            carried.setdefault(source.id, {})[target.label] = None
+        elif target.kind not in ASIDE:
+            sources.setdefault(target.id, {})[source.label] = None
+    above = {name: _listed(list(labels)) for name, labels in sources.items()}
+    below = {name: "next " + _listed(list(labels)) for name, labels in carried.items()}
+    return above, below
+
+
+def _listed(labels: list[str]) -> str:
+    return ", ".join(labels) if len(labels) <= 2 else f"{labels[0]} +{len(labels) - 1}"
+
+
+def _room_beside(block: Block, frame: Frame, unbounded: bool) -> float:
+    right = block.x + block.width
+    limits = [right + _MOST_ROOM if unbounded else frame.width]
+    limits += [
+        other.x
+        for other in frame.blocks
+        if other.x >= right
+        and other.y < block.y + block.height
+        and other.y + other.height > block.y
+    ]
+    return min(min(limits) - right, _MOST_ROOM)
+
+
+def _edges(frame: Frame, left: float, top: float) -> Iterator[Edge]:
+    sides = _label_sides(frame)
+    for wire, points in frame.lines:
+        kinds = {bundle.kind for bundle in wire.bundles}
+        yield Edge(
+            source=wire.source,
+            targets=tuple(bundle.target for bundle in wire.bundles),
+            kind=kinds.pop() if len(kinds) == 1 else LinkKind.DATA,
+            tensors=tuple({tensor: None for bundle in wire.bundles for tensor in bundle.tensors}),
+            points=tuple((left + x, top + y) for x, y in points),
+            arrow=wire.ends,
+            label_side=sides.get(wire, 0),
+        )
+
+
+def _label_sides(frame: Frame) -> dict[Wire, int]:
+    """One label for each source, beside an outer line that does not bend across it."""
+    leaving: dict[str, list[tuple[float, float, Wire]]] = {}
+    for wire, points in frame.lines:
+        if wire.starts and wire.bundles[0].kind is LinkKind.DATA:
+            (x, y), *rest = points
+            bend = next((to - x for to, _ in rest if to != x), 0)
+            straight_for = max((height for at, height in rest if at == x), default=y) - y
+            leaving.setdefault(wire.source, []).append((x, 0 if straight_for > 20 else bend, wire))
+    sides = {}
+    for lines in leaving.values():
+        lines.sort(key=lambda line: line[0])
+        if lines[-1][1] < 8:
+            sides[lines[-1][2]] = 1
+        elif lines[0][1] > -8:
+            sides[lines[0][2]] = -1
+    return sides

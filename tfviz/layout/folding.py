@@ -1,0 +1,168 @@
+"""A graph as a tree of the things that its author would recognise."""
+
+from collections.abc import Iterator, Sequence, Set
+
+from tfviz.graph import ops
+from tfviz.graph.graph import Graph
+from tfviz.graph.nodes import Phase, TensorRef
+from tfviz.layout.crowds import Crowds, sibling_producers
+from tfviz.layout.items import CONSTRUCTS, PARTS, SOURCES, Item, ItemKind, LinkKind
+from tfviz.layout.links import connect
+from tfviz.layout.nesting import Nesting, is_made_up
+from tfviz.layout.plumbing import Plumbing
+from tfviz.layout.tidying import fill_children, move_weights_to_users
+
+# How many cards may be in view after a scope has opened by itself.
+_ROOM_FOR_NAMES = 12
+_ROOM_FOR_STRUCTURE = 30
+
+_NO_STOP = SOURCES - {ItemKind.PLACEHOLDER, ItemKind.VARIABLE} | {ItemKind.LOOP_VARIABLE}
+_STRUCTURE = CONSTRUCTS | {ItemKind.CALL}
+
+
+class Folding:
+    """Never changes once made, so any thread may read it."""
+
+    def __init__(self, graph: Graph, fetches: Sequence[TensorRef], show_all: bool = False) -> None:
+        self.graph = graph
+        self.show_all = show_all
+        plumbing = Plumbing(graph, fetches, show_all)
+        self.items: dict[str, Item] = Nesting(plumbing).items
+        self.links = connect(plumbing, self.items)
+        self._name_loop_variables(plumbing)
+        move_weights_to_users(self.items, self.links)
+        top = fill_children(self.items, self.links)
+
+        crowds = Crowds(self.items, sibling_producers(self.items, self.links))
+        for scope in [item for item in self.items.values() if item.children]:
+            scope.children = crowds.thin(scope.id, scope.children)
+        self.top = crowds.thin("", top)
+        self._leaves = {name: item.id for item in self.items.values() for name in item.members}
+        self._under: dict[str, list[str]] = {}
+        self._choose_outputs(plumbing, fetches)
+
+    def children(self, scope: str) -> list[str]:
+        """In the order of the flow. The top level is the scope ""."""
+        return self.items[scope].children if scope else self.top
+
+    def leaf_of(self, node: str) -> str | None:
+        """The item that holds an op directly. For an If, a While or a call, that is a scope."""
+        return self._leaves.get(node)
+
+    def ancestors(self, item_id: str) -> list[str]:
+        """The scopes around an item, innermost first."""
+        around = []
+        while item_id := self.items[item_id].parent:
+            around.append(item_id)
+        return around
+
+    def item_of(self, node: str, opened: Set[str]) -> str | None:
+        """The visible item that stands for an op; None for plumbing that is out of sight."""
+        leaf = self._leaves.get(node)
+        return None if leaf is None else self.shown_as(leaf, opened)
+
+    def shown_as(self, item_id: str, opened: Set[str]) -> str:
+        """The item itself, or the outermost closed scope around it."""
+        shown = item_id
+        while item_id := self.items[item_id].parent:
+            if item_id not in opened:
+                shown = item_id
+        return shown
+
+    def nodes_under(self, item_id: str) -> list[str]:
+        if item_id not in self._under:
+            item = self.items[item_id]
+            inner = [name for child in item.children for name in self.nodes_under(child)]
+            self._under[item_id] = inner + item.members
+        return self._under[item_id]
+
+    def visible(self, opened: Set[str], scope: str = "") -> Iterator[Item]:
+        """Each item in view, an open scope before what it holds."""
+        for name in self.children(scope):
+            yield self.items[name]
+            if name in opened:
+                yield from self.visible(opened, name)
+
+    def stops(self, opened: Set[str]) -> set[str]:
+        """The ops at which a step pauses, closed scopes aside."""
+        return {
+            item.node
+            for item in self.visible(opened)
+            if not item.is_scope and item.members and (self.show_all or item.kind not in _NO_STOP)
+        }
+
+    def default_open(self) -> frozenset[str]:
+        """As much as can be read at once, branches, loops and calls first."""
+        opened: set[str] = set()
+        cards = len(self.top)
+        pending = [self.items[name] for name in self.top]
+        while pending := [item for item in pending if item.is_scope]:
+            pending.sort(key=lambda item: (self._room_for(item), -len(item.children)))
+            scope = pending.pop()
+            parts = [self.items[name] for name in scope.children if self.items[name].kind in PARTS]
+            inside = [name for part in (scope, *parts) for name in part.children]
+            added = len(inside) - len(parts) - 1
+            if cards + added <= self._room_for(scope):
+                cards += added
+                opened.update(item.id for item in (scope, *parts))
+                pending += [self.items[name] for name in inside if name not in opened]
+        return frozenset(opened)
+
+    def _room_for(self, scope: Item) -> int:
+        if scope.phase is not Phase.FORWARD or scope.kind in (ItemKind.UNUSED, ItemKind.BLOCK):
+            return 0
+        kinds = {self.items[name].kind for name in scope.children}
+        if scope.kind in _STRUCTURE or ItemKind.LAYER in kinds:
+            return _ROOM_FOR_STRUCTURE
+        if scope.kind is ItemKind.LAYER:
+            return 0
+        return _ROOM_FOR_STRUCTURE // 2 if kinds & _STRUCTURE else _ROOM_FOR_NAMES
+
+    def _name_loop_variables(self, plumbing: Plumbing) -> None:
+        counts: dict[str, int] = {}
+        for name, variable in plumbing.loop_variables.items():
+            counts[variable.loop] = counts.get(variable.loop, 0) + 1
+            item = self.items[name]
+            item.label, item.detail = f"var {counts[variable.loop]}", "loop variable"
+            nodes = [self.graph.nodes[name] for name in variable.nodes]
+            if origin := plumbing.origin(variable.initial):
+                nodes.append(self.graph.nodes[origin.node])
+            aliases = [node.alias for node in nodes if node.alias]
+            if aliases:
+                item.label = aliases[0]
+            elif origin and not is_made_up(nodes[-1]) and origin.node in self.items:
+                item.label = self.items[origin.node].label
+
+    def _choose_outputs(self, plumbing: Plumbing, fetches: Sequence[TensorRef]) -> None:
+        """Each scope shows the last tensor that leaves it for the forward pass, else any."""
+        order = {item.id: index for index, item in enumerate(self.visible(self.items.keys()))}
+        leaving = [
+            (link.source, link.target, link.tensor)
+            for link in self.links
+            if link.tensor and link.kind is not LinkKind.CONTROL
+        ]
+        for fetch in fetches:
+            origin = plumbing.origin(fetch) if fetch.slot >= 0 else None
+            if origin and origin.node in self._leaves:
+                leaving.append((self._leaves[origin.node], "", origin))
+        best: dict[str, tuple[bool, bool, int]] = {}
+        for source, target, tensor in leaving:
+            item = self.items[source]
+            onward = not target or self.items[target].phase is item.phase
+            rank = (onward, self.graph.nodes[tensor.node].op not in ops.VARIABLES, order[source])
+            around = set(self.ancestors(target)) if target else set()
+            for name in (source, *self.ancestors(source)):
+                if name in around:
+                    break
+                if name not in best or rank > best[name]:
+                    best[name] = rank
+                    if self.items[name].kind not in (ItemKind.GRADIENTS, ItemKind.UPDATE):
+                        self.items[name].node, self.items[name].slot = tensor
+        for item in reversed(list(self.visible(self.items.keys()))):
+            if item.children and not item.node and item.phase is Phase.FORWARD:
+                last = self.items[item.children[-1]]
+                results = item.members if item.kind in CONSTRUCTS else ()
+                if results:
+                    item.node = results[-1]
+                elif item.kind is not ItemKind.UNUSED:
+                    item.node, item.slot = last.node, last.slot

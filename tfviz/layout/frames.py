@@ -1,0 +1,286 @@
+"""Lays out the inside of one open scope."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from tfviz.layout import sizes
+from tfviz.layout.dot import Cell, RunDot, Tie, place
+from tfviz.layout.items import SOURCES, Item, ItemKind
+from tfviz.layout.wiring import BORDER, Bundle, Wire
+
+Point = tuple[float, float]
+
+_GATE = 4.0
+_PORT_GAP = 14.0
+_COLUMN_GAP = 36.0
+_ROW_WIDTH = 1100.0  # Past this, cards that nothing is wired to go on in another row.
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    """A child of the scope: a card, or an open scope that has been laid out."""
+
+    item: Item
+    width: float
+    height: float
+    frame: "Frame | None" = None
+    right: float = 0  # Room that is kept free beside, above and below it.
+    above: float = 0
+    below: float = 0
+    x: float = 0
+    y: float = 0
+
+    @property
+    def centre(self) -> float:
+        return self.x + self.width / 2
+
+    @property
+    def end(self) -> float:
+        return self.x + self.width + self.right
+
+
+@dataclass(slots=True, eq=False)
+class Frame:
+    """All is measured from its top left corner."""
+
+    blocks: list[Block]
+    width: float = 0
+    height: float = 0
+    lines: list[tuple[Wire, list[Point]]] = field(default_factory=list)
+    # By source: where its line crosses the top, and the bottom.
+    entries: dict[str, float] = field(default_factory=dict)
+    exits: dict[str, float] = field(default_factory=dict)
+
+
+def arrange(
+    scope: Item | None,
+    blocks: list[Block],
+    wires: Sequence[Wire],
+    aside: Mapping[str, Bundle | None],
+    run_dot: RunDot,
+) -> Frame:
+    frame = Frame(blocks)
+    wired = {end for wire in wires for end in (wire.tail, wire.head)}
+    column = [block for block in blocks if block.item.id in aside]
+    main = [block for block in blocks if block.item.id not in aside]
+    loose = [block for block in main if block.item.id not in wired]
+    if len(loose) <= 2 and wires:
+        loose = []
+    ranks = _Ranks([block for block in main if block not in loose], wires, run_dot)
+    frame.lines = ranks.lines
+    _add_rows(loose, max((b.y + b.height + b.below + sizes.GAP for b in ranks.blocks), default=0))
+    _add_column(frame, main, column, aside, ranks)
+    _enclose(frame, scope)
+    return frame
+
+
+class _Ranks:
+    """The wired blocks in dot's ranks and order, at their real heights, with their lines."""
+
+    def __init__(self, blocks: list[Block], wires: Sequence[Wire], run_dot: RunDot) -> None:
+        self.blocks = blocks
+        self._wires = wires
+        cells = [Cell(block.width + block.right) for block in blocks]
+        index: dict[object, int] = {block.item.id: i for i, block in enumerate(blocks)}
+        self._ties: list[Tie] = []
+        for wire in wires:
+            ends = []
+            for end, rank in ((wire.tail, "source"), (wire.head, "sink")):
+                key = (wire.source, rank) if end == BORDER else end
+                if key not in index:
+                    index[key] = len(cells)
+                    cells.append(Cell(_GATE, rank))
+                ends.append(index[key])
+            tail, head = ends
+            self._ties.append(Tie(tail, self._port(tail, wire, True), head, self._port(head, wire)))
+        self._weigh()
+        self._lefts, self._ranks, self._lanes = place(cells, self._ties, run_dot)
+        for block, left in zip(blocks, self._lefts, strict=False):
+            block.x = left
+        self._stack()
+        self.lines = list(zip(wires, self._route(), strict=True))
+
+    def floor_of(self, block: Block) -> float:
+        return self._bands[self._ranks[self.blocks.index(block)]][1]
+
+    def _port(self, cell: int, wire: Wire, leaving: bool = False) -> float:
+        if cell >= len(self.blocks):
+            return _GATE / 2
+        block = self.blocks[cell]
+        if block.frame is None or (wire.starts if leaving else wire.ends):
+            return block.width / 2
+        return (block.frame.exits if leaving else block.frame.entries)[wire.source]
+
+    def _weigh(self) -> None:
+        """The longest way to each block is kept straight; weights and side inputs give way."""
+        depth: dict[int, int] = {}
+        best: dict[int, int] = {}
+        for index, tie in sorted(enumerate(self._ties), key=lambda pair: pair[1].head):
+            if tie.tail < len(self.blocks) and self.blocks[tie.tail].item.kind in SOURCES:
+                if self.blocks[tie.tail].item.kind is ItemKind.PLACEHOLDER:
+                    best.setdefault(tie.head, index)
+            elif depth.get(tie.tail, 0) + 1 > depth.get(tie.head, 0):
+                depth[tie.head], best[tie.head] = depth.get(tie.tail, 0) + 1, index
+        for index in best.values():
+            self._ties[index] = self._ties[index]._replace(weight=6)
+
+    def _stack(self) -> None:
+        count = max(self._ranks, default=-1) + 1
+        heights, gaps = [0.0] * count, [0.0] * count
+        for block, rank in zip(self.blocks, self._ranks, strict=False):
+            heights[rank] = max(heights[rank], block.above + block.height + block.below)
+        for tie, lanes in zip(self._ties, self._lanes, strict=True):
+            xs = [self._lefts[tie.tail] + tie.tail_x, *lanes, self._lefts[tie.head] + tie.head_x]
+            for rank, (start, end) in enumerate(pairwise(xs), self._ranks[tie.tail]):
+                gaps[rank] = max(gaps[rank], abs(end - start))
+        self._bands: list[Point] = []
+        y = 0.0
+        for rank, (height, sideways) in enumerate(zip(heights, gaps, strict=True)):
+            self._bands.append((y, y + height))
+            at_border = not height or not any(heights[rank + 1 :])
+            least = (4 if sideways < 8 else 16) if at_border else sizes.GAP
+            y += height + least + min(44, max(0, sideways - 240) / 12)
+
+        heads, tails = {tie.head for tie in self._ties}, {tie.tail for tie in self._ties}
+        for index, block in enumerate(self.blocks):
+            top, bottom = self._bands[self._ranks[index]]
+            sinks = index in tails and index not in heads
+            block.y = bottom - block.below - block.height if sinks else top + block.above
+
+    def _route(self) -> list[list[Point]]:
+        starts = [self._lefts[tie.tail] + tie.tail_x for tie in self._ties]
+        ends = [self._lefts[tie.head] + tie.head_x for tie in self._ties]
+        leaving: dict[int, list[tuple[float, int]]] = {}
+        arriving: dict[int, list[tuple[float, int]]] = {}
+        for index, (wire, tie) in enumerate(zip(self._wires, self._ties, strict=True)):
+            xs = [starts[index], *self._lanes[index], ends[index]]
+            if wire.starts:
+                leaving.setdefault(tie.tail, []).append((xs[1], index))
+            if wire.ends:
+                arriving.setdefault(tie.head, []).append((xs[-2], index))
+        for ports, sides in ((starts, leaving), (ends, arriving)):
+            for cell, others in sides.items():
+                others.sort()
+                spread = _spread(self.blocks[cell], [x for x, _ in others])
+                for x, (_, index) in zip(spread, others, strict=True):
+                    ports[index] = x
+
+        routes = []
+        for index, tie in enumerate(self._ties):
+            first, last = self._ranks[tie.tail], self._ranks[tie.head]
+            start, end = starts[index], ends[index]
+            points = [(start, self._rim(tie.tail, start, True)), (start, self._bands[first][1])]
+            for rank, x in enumerate(self._lanes[index], first + 1):
+                x = points[-1][0] if abs(x - points[-1][0]) < 8 else x
+                points += [(x, y) for y in self._bands[rank]]
+            points += [(end, self._bands[last][0]), (end, self._rim(tie.head, end, False))]
+            routes.append(points if last > first else [points[0], points[-1]])
+        return routes
+
+    def _rim(self, cell: int, x: float, bottom: bool) -> float:
+        if cell >= len(self.blocks):
+            return self._bands[self._ranks[cell]][0]
+        block = self.blocks[cell]
+        inset = 0.0
+        if block.item.kind is ItemKind.PREDICATE:
+            inset = abs(x - block.centre) / block.width * block.height
+        return block.y + block.height - inset if bottom else block.y + inset
+
+
+def _spread(block: Block, others: list[float]) -> list[float]:
+    """A place on a block's side for each line, leaning towards where that line goes."""
+    reach = block.width / 2 - 26
+    if block.frame is None:
+        reach = min(reach, max(34, len(others) * _PORT_GAP / 2))
+    xs = [block.centre + max(-reach, min(reach, x - block.centre)) for x in others]
+    gap = min(_PORT_GAP, 2 * reach / len(others))
+    for index in range(1, len(xs)):
+        xs[index] = max(xs[index], xs[index - 1] + gap)
+    limit = block.centre + reach
+    for index in reversed(range(len(xs))):
+        xs[index] = min(xs[index], limit)
+        limit = xs[index] - gap
+    return xs
+
+
+def _add_rows(blocks: list[Block], top: float) -> None:
+    area = sum((block.width + block.right) * (block.height + sizes.GAP) for block in blocks)
+    limit = max(_ROW_WIDTH / 2, min(_ROW_WIDTH, area**0.5 * 1.6), area**0.5)
+    x, bottom = 0.0, top
+    for block in blocks:
+        if x and x + block.width > limit:
+            x, top = 0.0, bottom + sizes.GAP
+        block.x, block.y = x, top + block.above
+        x = block.end + sizes.GAP
+        bottom = max(bottom, block.y + block.height + block.below)
+
+
+def _add_column(
+    frame: Frame,
+    main: list[Block],
+    column: list[Block],
+    leads: Mapping[str, Bundle | None],
+    ranks: _Ranks,
+) -> None:
+    """Gradients and updates stand beside the forward pass, so opening them does not disturb it."""
+    if not column:
+        return
+    column.sort(key=lambda block: (block.item.kind is ItemKind.UNUSED, block.item.kind))
+    blocks = {block.item.id: block for block in frame.blocks}
+    lead = leads[column[0].item.id]
+    origin = blocks[lead.source] if lead else None
+    floor = ranks.floor_of(origin) if origin and origin in ranks.blocks else None
+    y = 0.0 if floor is None else floor + sizes.GAP + 8
+    edges = [block.end for block in main if block.y + block.height > y - sizes.GAP]
+    edges += [x for _, points in frame.lines for x, height in points if height > y - sizes.GAP]
+    left = max(edges, default=origin.end if origin else 0) + _COLUMN_GAP
+    previous = None
+    for block in column:
+        block.x, block.y = left, y
+        y += block.height + sizes.GAP + 12
+        lead = leads[block.item.id]
+        source = blocks[lead.source] if lead else None
+        end = (left + min(block.width, 168) / 2, block.y)
+        if lead and source and (source is previous or (not previous and floor is not None)):
+            x = end[0] if previous else source.x + source.width - 26
+            points = [(x, source.y + source.height), end]
+            if not previous and floor is not None:
+                points.insert(1, (x, floor))
+            frame.lines.append((Wire(lead.source, lead.source, lead.target, [lead]), points))
+        previous = block
+
+
+def _enclose(frame: Frame, scope: Item | None) -> None:
+    """Moves all inside the frame's padding, and draws the lines that cross it to its border."""
+    points = [point for _, line in frame.lines for point in line]
+    xs = [x for x, _ in points] + [x for block in frame.blocks for x in (block.x, block.end)]
+    ys = [y for _, y in points] + [b.y + b.height + b.below for b in frame.blocks]
+    left, width = min(xs, default=0), max(xs, default=0) - min(xs, default=0)
+    padding, top = (sizes.PADDING, sizes.HEADER + 2) if scope else (0, 0)
+    frame.width = max(width + 2 * padding, sizes.header_width(scope) if scope else 0)
+    leaves = any(wire.head == BORDER for wire, _ in frame.lines)
+    frame.height = top + max(ys, default=0) + (padding / 2 if leaves else padding)
+    shift = (frame.width - width) / 2 - left
+    for block in frame.blocks:
+        block.x += shift
+        block.y += top
+    for wire, line in frame.lines:
+        line[:] = [(x + shift, y + top) for x, y in line]
+        if wire.tail == BORDER:
+            frame.entries[wire.source] = line[0][0]
+            line.insert(0, (line[0][0], 0))
+        if wire.head == BORDER:
+            frame.exits[wire.source] = line[-1][0]
+            line.append((line[-1][0], frame.height))
+        line[:] = _without_repeats(line)
+
+
+def _without_repeats(line: list[Point]) -> list[Point]:
+    kept = line[:1]
+    for x, y in line[1:]:
+        if len(kept) > 1 and abs(x - kept[-1][0]) < 0.01 and abs(x - kept[-2][0]) < 0.01:
+            kept.pop()
+        if (x, y) != kept[-1] or len(kept) == 1:
+            kept.append((x, y))
+    return kept[1:] if len(kept) > 2 and kept[0] == kept[1] else kept

@@ -1,0 +1,180 @@
+"""Puts each card in its scope: by branch, loop and call, by phase, then by name."""
+
+import re
+from collections.abc import Sequence
+
+from tfviz.graph import ops
+from tfviz.graph.nodes import Node, Phase, Region, RegionKind
+from tfviz.layout.items import Item, ItemKind, shared_start
+from tfviz.layout.plumbing import Plumbing, base_name
+
+CROWD = 40  # With more cards than this, those that the fetch does not need fold away.
+_DEEPEST_NAME = 24  # Name scopes below this depth are not drawn as boxes.
+
+_REGION_KINDS = {
+    RegionKind.CALL: ItemKind.CALL,
+    RegionKind.CHOICE: ItemKind.CHOICE,
+    RegionKind.BRANCH: ItemKind.BRANCH,
+    RegionKind.LOOP: ItemKind.LOOP,
+    RegionKind.CONDITION: ItemKind.CONDITION,
+    RegionKind.BODY: ItemKind.BODY,
+}
+_PHASE_KINDS = {Phase.BACKWARD: ItemKind.GRADIENTS, Phase.UPDATE: ItemKind.UPDATE}
+_DETAILS = {ItemKind.PLACEHOLDER: "Placeholder", ItemKind.VARIABLE: "Variable"}
+_NUMBERED = re.compile(r"(_\d+)+$")
+
+
+def region_id(region: str) -> str:
+    return f"region:{region}"
+
+
+def is_made_up(node: Node) -> bool:
+    """Whether TensorFlow named the op after its type."""
+    stem = _NUMBERED.sub("", base_name(node.name)).lower()
+    return node.op.lower().startswith(stem) or stem in ("variable", "truediv", "unknown")
+
+
+class Nesting:
+    """The tree of items before it is tidied. Only `parent` is filled in, not `children`."""
+
+    def __init__(self, plumbing: Plumbing) -> None:
+        self._plumbing = plumbing
+        self._graph = graph = plumbing.graph
+        self.items: dict[str, Item] = {}
+        cards = [graph.nodes[name] for name in plumbing.cards]
+        self._folds_unused = len(cards) > CROWD
+        self._layers = dict(node.layer.split("\t", 1) for node in cards if "\t" in node.layer)
+        self._folders = {node.name.rpartition("/")[0] for node in cards}
+        self._phases: dict[str, set[Phase]] = {}
+        self._needed_regions: set[str] = set()
+        for node in cards:
+            for region in graph.regions_around(node.region):
+                self._phases.setdefault(region.name, set()).add(node.phase)
+                if node.name in plumbing.needed:
+                    self._needed_regions.add(region.name)
+
+        for node in cards:
+            self._add_card(node)
+        for name, completed in plumbing.completes.items():
+            self._region(completed).members.append(name)
+        for region in graph.regions.values():
+            if region.kind is RegionKind.BRANCH and region_id(region.parent) in self.items:
+                self._region(region.name)
+        for name, host in plumbing.host.items():
+            if host in self.items:
+                self.items[host].members.append(name)
+
+    def _add_card(self, node: Node) -> None:
+        kind = self._kind(node)
+        label = node.alias if node.alias and is_made_up(node) else base_name(node.name)
+        item = Item(node.name, kind, label, node.name, members=[node.name], region=node.region)
+        item.detail = _DETAILS.get(kind, node.op)
+        item.phase, item.forward = node.phase, node.forward or ""
+        item.operands = tuple(
+            str(self._graph.nodes[name].attrs.get("value", "…"))
+            for name in self._plumbing.operands.get(node.name, ())
+        )
+        if kind is ItemKind.LOOP_VARIABLE:
+            variable = self._plumbing.loop_variables[node.name]
+            item.parent = self._region(variable.loop).id
+        elif kind is ItemKind.PLACEHOLDER and not node.inputs and not node.region:
+            needed = node.name in self._plumbing.needed
+            item.parent = self._place("", Phase.FORWARD, needed, [], "")
+            if label == base_name(node.name) and is_made_up(node):
+                item.label = node.name
+        else:
+            folders = node.name.split("/")
+            if node.name not in self._folders:
+                folders.pop()
+            needed = node.name in self._plumbing.needed
+            item.parent = self._place(node.region, node.phase, needed, folders, item.forward)
+        self.items[item.id] = item
+
+    def _kind(self, node: Node) -> ItemKind:
+        if node.name in self._plumbing.loop_variables:
+            return ItemKind.LOOP_VARIABLE
+        if node.op in ops.PLACEHOLDERS or (node.op == ops.ARGUMENT and not node.inputs):
+            return ItemKind.PLACEHOLDER
+        if node.op in ops.VARIABLES:
+            return ItemKind.VARIABLE
+        return ItemKind.CONSTANT if node.op == "Const" else ItemKind.OP
+
+    def _place(
+        self, region: str, phase: Phase, needed: bool, folders: Sequence[str], forward: str
+    ) -> str:
+        """The scope for something that lies in a region and whose name has these folders."""
+        outer = self._region(region) if region else None
+        parent = outer.id if outer else ""
+        if not needed and not region and self._folds_unused:
+            parent = self._scope(
+                "unused:", ItemKind.UNUSED, "not needed", "", region, Phase.FORWARD
+            )
+        if phase is not Phase.FORWARD and (outer is None or outer.phase is Phase.FORWARD):
+            kind = _PHASE_KINDS[phase]
+            parent = self._scope(f"{parent}{kind}:", kind, kind.value, parent, region, phase)
+
+        anchor = region
+        if phase is Phase.BACKWARD:
+            target = self._graph.nodes.get(forward)
+            if target is None:
+                return parent
+            folders, anchor = forward.split("/"), target.region
+        shared = len(shared_start([folders, anchor.split("/")])) if anchor else 0
+        for depth in range(shared, min(len(folders), shared + _DEEPEST_NAME)):
+            folder = folders[depth]
+            name = f"{parent or 'scope:'}{'' if parent[-1:] in ':/' else ':'}{folder}/"
+            if name not in self.items:
+                self._scope(name, ItemKind.SCOPE, folder, parent, region, phase)
+                self._describe(self.items[name], folders[: depth + 1], forward)
+            parent = name
+        return parent
+
+    def _describe(self, scope: Item, folders: Sequence[str], forward: str) -> None:
+        paths = ("/".join(folders[start:]) for start in range(len(folders)))
+        layer = next((self._layers[path] for path in paths if path in self._layers), "")
+        if scope.phase is Phase.BACKWARD:
+            if "/".join(folders) == forward:
+                target = self._graph.nodes[forward]
+                scope.forward = forward
+                if target.alias and is_made_up(target):
+                    scope.label = target.alias
+            scope.label, scope.detail = f"∂ {scope.label}", layer
+        elif layer:
+            scope.kind, scope.detail = ItemKind.LAYER, layer
+
+    def _scope(
+        self, name: str, kind: ItemKind, label: str, parent: str, region: str, phase: Phase
+    ) -> str:
+        if name not in self.items:
+            self.items[name] = Item(name, kind, label, parent=parent, region=region, phase=phase)
+        return name
+
+    def _region(self, name: str) -> Item:
+        if item := self.items.get(region_id(name)):
+            return item
+        region = self._graph.regions[name]
+        kind = _REGION_KINDS[region.kind]
+        holder = self._graph.nodes.get(region.node)
+        if region.kind in (RegionKind.CALL, RegionKind.CHOICE, RegionKind.LOOP):
+            phase = self._phase_of(region)
+            needed = name in self._needed_regions or region.node in self._plumbing.needed
+            *folders, label = (region.node or name).split("/")
+            forward = (holder.forward or "") if holder else ""
+            parent = self._place(region.parent, phase, needed, folders, forward)
+            if region.kind is RegionKind.CALL:
+                label = region.label or label
+            elif holder and holder.alias:
+                label = holder.alias
+        else:
+            outer = self._region(region.parent)
+            parent, phase, label = outer.id, outer.phase, region.label or kind.value
+        item = Item(region_id(name), kind, label, parent=parent, region=name, phase=phase)
+        self.items[item.id] = item
+        return item
+
+    def _phase_of(self, region: Region) -> Phase:
+        phases = self._phases.get(region.name, set())
+        if Phase.FORWARD in phases or len(phases) != 1:
+            holder = self._graph.nodes.get(region.node)
+            return holder.phase if holder and len(phases) < 3 else Phase.FORWARD
+        return next(iter(phases))

@@ -1,0 +1,41 @@
+"""How large cards and frames are, in pixels at a zoom of 100%."""
+
+from tfviz.layout.items import Item, ItemKind
+
+CARD_HEIGHT = 48.0
+DIAMOND_HEIGHT = 60.0
+HEADER = 26.0  # Of an open scope.
+PADDING = 12.0
+PILL_ROOM = 132.0  # Beside a card that the backward pass will give a gradient.
+STUB_ROOM = 16.0  # Above or below a card, for the name of what it is linked to.
+GAP = 26.0  # Between ranks.
+
+_NARROWEST, _WIDEST = 168, 280
+_TITLE_LETTER, _DETAIL_LETTER = 7.6, 6.0
+
+
+def detail_of(item: Item) -> str:
+    """What a card says beside its label."""
+    detail = "" if item.operands and item.detail == item.label else item.detail
+    operands = ", ".join(item.operands)
+    return " · ".join(filter(None, (detail, operands if len(operands) <= 12 else "")))
+
+
+def card_size(item: Item) -> tuple[float, float]:
+    if item.kind is ItemKind.PREDICATE:
+        letters = len(item.label) + len(", ".join(item.operands)[:12])
+        return _stepped(70 + letters * 1.5 * _TITLE_LETTER), DIAMOND_HEIGHT
+    margins = 52 if item.is_scope or item.kind is ItemKind.PLACEHOLDER else 36
+    text = len(item.label) * _TITLE_LETTER + len(detail_of(item)) * _DETAIL_LETTER
+    return _stepped(margins + text), CARD_HEIGHT
+
+
+def header_width(item: Item) -> float:
+    """The least width of an open scope."""
+    extra = {ItemKind.LOOP: 210, ItemKind.CHOICE: 130}.get(item.kind, 70)
+    return _stepped(len(item.label) * _TITLE_LETTER + extra)
+
+
+def _stepped(width: float) -> float:
+    """Few different widths make for a calmer picture."""
+    return float(min(_WIDEST, max(_NARROWEST, -(-width // 56) * 56)))
