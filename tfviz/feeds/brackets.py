@@ -16,7 +16,7 @@ _TOKEN = re.compile(
     | (?P<keyword>shape|dtype)=(?:\([^()]*\)|[^,()]*)
     | (?P<string>b?(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')|“[^“”]*+”|‘[^‘’]*+’)
     | (?P<mark>[\[\](){{}},;"'])
-    | (?P<word>[^\s\[\](){{}},;]+(?:(?<=[\d.])\ *[+-][\d.e+-]++j)?)""",
+    | (?P<word>[^\s\[\](){{}},;]+(?:(?<=[\d.])\ ++[+-]\d++\.[\d.e+-]*+j)?)""",
     re.VERBOSE | re.DOTALL,
 )
 _KEEPS_VALUE = re.compile(
@@ -116,7 +116,7 @@ class Literal:
                 f"has a comma before {text}, which may group thousands, mark decimals or end an "
                 "entry. Write 1000, 1.05 or 1, 50."
             )
-        return text
+        return text.replace(" ", "")  # numpy pads a complex number: 1. +2.j
 
     def _argument(self, call: str) -> Nested:
         arguments = self._group("(").items

@@ -41,6 +41,8 @@ def save_tensors(arrays: Mapping[str, Array], path: Path) -> None:
 
 
 def _write_npy(array: Array, stream: IO[bytes]) -> None:
+    if array.dtype == object and any(entry.endswith(b"\0") for entry in array.flat):
+        raise TfvizError("A string ends in a zero byte, which .npy would drop. Save it as CSV.")
     stored = array.astype(bytes) if array.dtype == object else widened(array)
     np.lib.format.write_array(stream, stored, allow_pickle=False)
 

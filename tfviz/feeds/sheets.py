@@ -29,7 +29,11 @@ class Row(NamedTuple):
 
     @property
     def numbers(self) -> int:
-        return sum(map(is_number, self.filled[:_SAMPLE_CELLS]))
+        return 0 if self.is_comment else sum(map(is_number, self.filled[:_SAMPLE_CELLS]))
+
+    @property
+    def is_comment(self) -> bool:
+        return self.cells[0].partition(" ")[0] == "#"
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,8 @@ class Sheet:
         )
         try:
             for number, cells in enumerate(reader, 1):
-                if number >= self.first_row and any(map(str.strip, cells)):
+                # A lone "" is how pandas writes a missing value in a table of one column.
+                if number >= self.first_row and (cells == [""] or any(map(str.strip, cells))):
                     yield Row(number, cells)
         except csv.Error as error:
             raise FeedError(
@@ -72,12 +77,12 @@ def sheet_of_numbers(text: str, source: str, delimiter: str = "") -> Sheet:
     rows = sheet.sample()
     counts = [row.numbers for row in rows]
     if not any(counts):
-        return sheet
+        raise FeedError(f"There are no numbers in {source}.")
     typical = counts.index(max(counts))
     start = 0
     for index, row in enumerate(rows[:typical]):
         is_title = index == start or len(row.filled) >= len(rows[typical].filled)
-        if _is_comment(row) or (is_title and all(map(is_heading, row.filled))):
+        if row.is_comment or (is_title and all(map(is_heading, row.filled))):
             start = index + 1
     if _is_pandas_header(rows[start].cells) and start + 1 < len(rows):
         start += 1
@@ -114,12 +119,9 @@ def _trial(sheet: Sheet) -> list[Row]:
 
 
 def _lines(text: str, delimiter: str) -> Iterator[str]:
-    for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text):
-        yield line[0].strip() if delimiter == SPACES else line[0]
-
-
-def _is_comment(row: Row) -> bool:
-    return row.cells[0].startswith("# ")
+    for match in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text):
+        line = match[0]
+        yield line.strip() + "\n" if delimiter == SPACES or line.isspace() else line
 
 
 def _is_pandas_header(cells: list[str]) -> bool:
