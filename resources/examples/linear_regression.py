@@ -22,5 +22,5 @@ with tf.Session() as session:
     session.run(tf.global_variables_initializer())
     print("loss before training:", session.run(loss, points))
     for _ in range(100):
-        session.run([train, loss], points)
-    print("loss after training:", session.run(loss, points))
+        _, latest = session.run([train, loss], points)
+    print("loss after training:", latest)
