@@ -17,3 +17,13 @@ TEXT_FEED_BYTES = 256 * MEBIBYTE  # A table or JSON file.
 FEED_RANK = 32
 PICTURE_PIXELS = 80_000_000
 STEPS = 2_000_000  # In one recording.
+
+TRACES_A_FUNCTION = 24  # Later traces are counted, and are no entries.
+KERAS_MODELS = 12  # In one script.
+EAGER_ENTRIES = 60
+EAGER_OPS = 50_000  # In one entry.
+EAGER_BYTES = 2 * GIBIBYTE  # Of the tensors that are held while one entry is recorded.
+DRAWN_BYTES = 512 * MEBIBYTE  # Random numbers and batches kept from one call.
+DRAW_OVERHEAD_BYTES = 16 * 1024  # Charged for each, so that their number is bounded too.
+CONSTANT_BYTES = MEBIBYTE  # A larger captured tensor is fed rather than written into the graph.
+KERAS_CONFIG_BYTES = 64 * MEBIBYTE

@@ -6,10 +6,16 @@ from typing import Any
 from tensorflow.core.framework import op_def_pb2
 from tensorflow.python import pywrap_tfe
 from tensorflow.python.client import pywrap_tf_session, session
-from tensorflow.python.eager import backprop, context, imperative_grad
-from tensorflow.python.framework import op_def_library, op_def_registry, ops
-from tensorflow.python.ops import gradients_util
-from tensorflow.python.util import tf_stack
+from tensorflow.python.eager import backprop, context, imperative_grad, record
+from tensorflow.python.eager.polymorphic_function import (
+    atomic_function,
+    concrete_function,
+    polymorphic_function,
+    tracing_compilation,
+)
+from tensorflow.python.framework import op_callbacks, op_def_library, op_def_registry, ops
+from tensorflow.python.ops import cond_v2, gradients_util
+from tensorflow.python.util import nest, tf_stack
 
 __all__ = [
     "backprop",
@@ -33,3 +39,30 @@ def function_graph(graph: Any, name: str) -> Any:
     """The FuncGraph that a function of `graph` was traced in; None if it was not traced here."""
     body = getattr(graph._get_function(name), "_cached_graph", None)
     return body if hasattr(body, "inputs") else None  # One that was dismantled has nothing left.
+
+
+__all__ += ["cond_v2", "nest", "op_callbacks", "record", "tracing_compilation"]
+
+AtomicFunction = atomic_function.AtomicFunction
+ConcreteFunction = concrete_function.ConcreteFunction
+Function = polymorphic_function.Function
+
+
+def is_variable_handle(tensor: Any) -> bool:
+    """Whether an eager tensor is a variable's handle, as against a table's or an iterator's."""
+    return hasattr(tensor, "_unique_id")
+
+
+def variable_of(handle: Any) -> Any:
+    """None once the Python object is gone; the handle works all the same."""
+    return handle._parent_trackable()
+
+
+def variable_name(handle: Any) -> str:
+    return str(handle._name).removesuffix(":0")
+
+
+def variable_spec(handle: Any) -> tuple[Any, Any]:
+    """Its DType and its TensorShape."""
+    held = handle._handle_data.shape_and_type[0]
+    return ops.dtypes.as_dtype(held.dtype), ops.tensor_shape.TensorShape(held.shape)
