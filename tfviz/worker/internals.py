@@ -66,3 +66,15 @@ def variable_spec(handle: Any) -> tuple[Any, Any]:
     """Its DType and its TensorShape."""
     held = handle._handle_data.shape_and_type[0]
     return ops.dtypes.as_dtype(held.dtype), ops.tensor_shape.TensorShape(held.shape)
+
+
+def keras_layer_of(tensor: Any) -> Any:
+    """The layer that gave a symbolic tensor of Keras 2 or 3."""
+    return tensor._keras_history[0]
+
+
+def keras_parts(model: Any) -> list[Any]:
+    """The layers inside a model, with the twin that a Sequential of Keras 3 builds for itself."""
+    layers = list(model._flatten_layers(include_self=False))
+    twins = (getattr(each, "_functional", None) for each in (model, *layers))
+    return layers + [twin for twin in twins if twin is not None]
