@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from tfviz.errors import FeedError
-from tfviz.feeds.batches import Batches
 from tfviz.feeds.reading import read_feed, read_rows
 from tfviz.feeds.tables import ColumnsError, parse_table
 from tfviz.graph.nodes import TensorSpec
@@ -113,11 +112,10 @@ def test_lines_of_text_keep_their_commas():
     assert parse("x\ngood, really\nbad\n", (None,), "string") == [b"good, really", b"bad"]
 
 
-def test_batches_wrap_around_a_longer_table(tmp_path):
+def test_a_table_for_batches_may_be_longer_than_the_input(tmp_path):
     path = tmp_path / "rows.csv"
     path.write_text("1\n2\n3\n")
-    batches = Batches(read_rows(path, TensorSpec("int32", (2,)), "x"), 2)
-    assert [batches.at(run).tolist() for run in range(3)] == [[1, 2], [3, 1], [2, 3]]
+    assert read_rows(path, TensorSpec("int32", (2,)), "x").tolist() == [1, 2, 3]
 
 
 @given(

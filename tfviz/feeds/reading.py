@@ -81,7 +81,7 @@ def read_rows(
     key: str | None = None,
     columns: Sequence[int] | None = None,
 ) -> Array:
-    """Reads any number of examples along the first axis, for `batches.Batches` to deal out."""
+    """Reads any number of examples along the first axis, to be fed in batches."""
     if spec.shape == ():
         raise FeedError(f"{name} is a single value, so it takes no batches.")
     any_rows = TensorSpec(spec.dtype, spec.shape and (None, *spec.shape[1:]))

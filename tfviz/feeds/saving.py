@@ -51,8 +51,9 @@ def _write_table(array: Array, stream: IO[bytes], delimiter: str) -> None:
     is_text = family_of(array.dtype) is Family.STRING
     # Excel takes text for UTF-8 only after a byte-order mark, which trips np.loadtxt on numbers.
     text = codecs.getwriter("utf-8-sig" if is_text else "utf-8")(stream)
-    quoting = csv.QUOTE_ALL if is_text else csv.QUOTE_MINIMAL
-    writer = csv.writer(text, delimiter=delimiter, quoting=quoting)
+    writer = csv.writer(
+        text, delimiter=delimiter, quoting=csv.QUOTE_ALL if is_text else csv.QUOTE_MINIMAL
+    )
     cell = _text_cell if is_text else entry_text
     rows = array.reshape(len(array) if array.ndim else 1, math.prod(array.shape[1:]))
     writer.writerows(map(cell, row) for row in rows)
