@@ -19,7 +19,9 @@ from tfviz.player import names
 from tfviz.player.breaks import Breaks
 from tfviz.player.changes import Announcer, Change
 from tfviz.player.controls import Controls
+from tfviz.player.explanations import Explanations
 from tfviz.player.feeds import Feeds
+from tfviz.player.findings import Findings
 from tfviz.player.gradients import Gradients
 from tfviz.player.inbox import Inbox
 from tfviz.player.model import Model
@@ -61,6 +63,8 @@ class Player:
         self.overrides: tuple[messages.Override, ...] = ()
         self.first: tuple[str, ...] = ()
         self.budget = limits.DEFAULT_RECORDING_BYTES
+        self.findings = Findings(self)
+        self.explanations = Explanations(self, self.gradients)
         self.problem = ""
         self.problem_details = ""  # A traceback, if the fault is tfviz's own.
         self._chosen_entry = ""
@@ -268,6 +272,8 @@ class Player:
         self.shelf.close_model()
         self.shelf.workers.close()
         self.view.close()
+        self.findings.close()
+        self.explanations.close()
 
     def __enter__(self) -> "Player":
         return self
@@ -318,7 +324,8 @@ class Player:
         self.announce(Change.PROBLEM)
 
     def _settled(self) -> bool:
-        return self.activity is Activity.IDLE and not (self.tensors.busy or self.view.busy)
+        parts = (self.tensors, self.view, self.findings, self.explanations)
+        return self.activity is Activity.IDLE and not any(part.busy for part in parts)
 
     def _load_entry(self, *, same_model: bool) -> None:
         model, entry, graph = self.model, None, Graph()

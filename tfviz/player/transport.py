@@ -44,6 +44,7 @@ class Transport:
         self.pause = ""  # Why the latest move ended, if it was not simply as asked.
         self.held_bytes = 0
         self.runs_done = 0  # Before this one, since the variables were last reset.
+        self.is_set_up = False  # The worker has planned this run, and said what it is fed.
         self.fed: tuple[TensorRef, ...] = ()
         self.ignored: tuple[TensorRef, ...] = ()
 
@@ -64,6 +65,7 @@ class Transport:
         self.recording = Recording(graph, graph.nodes if self._link is None else ())
         self.cursor, self.held_bytes, self.pause = 0, 0, ""
         self.fed = self.ignored = ()
+        self.is_set_up = False
         self.activity = Activity.IDLE
         if link and setup:
             self.begin(Activity.STARTING, messages.Start(self.tensors.run, setup))
@@ -105,6 +107,7 @@ class Transport:
     def started(self, event: messages.Started) -> None:
         self.recording = Recording(self.recording.graph, event.planned)
         self.runs_done, self.fed, self.ignored = event.runs_done, event.fed, event.ignored
+        self.is_set_up = not event.problem
         self._announce(Change.CURSOR)
         if event.problem:
             self._link = None
