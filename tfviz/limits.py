@@ -4,6 +4,8 @@ MEBIBYTE = 1 << 20
 GIBIBYTE = 1 << 30
 
 MODEL_FILE_BYTES = 2 * GIBIBYTE  # Protobuf itself stops here.
+TEXT_MODEL_BYTES = 512 * MEBIBYTE
+FOLDER_ENTRIES = 50_000  # Looked at in search of event files.
 UNPACKED_BYTES = 4 * GIBIBYTE
 NODES = 500_000  # Counted with every call opened in place.
 NESTING = 64  # Calls, branches and loops inside one another.

@@ -34,6 +34,7 @@ with _hollow_tensorflow():
     MetaGraphDef = _module("protobuf.meta_graph").MetaGraphDef
     AssetFileDef = _module("protobuf.meta_graph").AssetFileDef
     SavedModel = _module("protobuf.saved_model").SavedModel
+    RunMetadata = _module("protobuf.config").RunMetadata
     VariableDef = _module("framework.variable").VariableDef
     TrackableObjectGraph = _module("protobuf.trackable_object_graph").TrackableObjectGraph
     Event = _module("util.event").Event

@@ -38,7 +38,10 @@ def bare_outputs(graph: Graph) -> list[TensorRef]:
         and (slot == 0 or not node.op.startswith(_WITH_BY_PRODUCTS))
     ]
     computed = [tensor for tensor in ends if _is_computed(graph, tensor)]
-    return computed or ends
+    # Library code leaves sizes and constants unused inside its own scopes.
+    from_data = _from_data(graph)
+    meant = [tensor for tensor in computed if "/" not in tensor.node or tensor.node in from_data]
+    return meant or computed or ends
 
 
 def train_ops(graph: Graph) -> list[str]:
@@ -46,6 +49,12 @@ def train_ops(graph: Graph) -> list[str]:
     updates = [node for node in graph.nodes.values() if node.phase is Phase.UPDATE]
     awaited = {name for node in updates for name in graph.dependencies(node.name)}
     return [node.name for node in updates if node.name not in awaited and not node.region]
+
+
+def _from_data(graph: Graph) -> set[str]:
+    """What depends on the values, and not only the shapes, of inputs and variables."""
+    sources = nodes_of(graph, ops.PLACEHOLDERS | ops.VARIABLES | ops.BATCH_SOURCES | ops.RANDOM)
+    return computed_from(graph, sources, stop_at={"Shape", "ShapeN", "Size", "Rank"})
 
 
 def _can_be_fetched(graph: Graph, node: Node) -> bool:

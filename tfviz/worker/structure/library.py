@@ -1,6 +1,6 @@
 """Knows which functions of a GraphDef's library each op runs in place."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tfviz import limits
@@ -15,16 +15,24 @@ _FUNCTION_ATTRS = {
 }
 
 
-def functions_in(attr: Any) -> list[str]:
-    """The names of the functions that an AttrValue holds."""
-    if attr.HasField("func"):
-        return [attr.func.name]
-    return [function.name for function in attr.list.func]
+def _functions_in(attr: Any) -> Any:
+    return [attr.func] if attr.HasField("func") else attr.list.func
+
+
+def mentioned_functions(attrs: Any) -> Iterator[str]:
+    """Every function that a node's attributes name, whether it is opened in place or not."""
+    for attr in attrs.values():
+        for function in _functions_in(attr):
+            yield function.name
+            yield from mentioned_functions(function.attr)
 
 
 class Library:
     def __init__(self, graph_def: Any) -> None:
         self.functions = {item.signature.name: item for item in graph_def.library.function}
+        self.gradients = {
+            item.function_name: item.gradient_func for item in graph_def.library.gradient
+        }
         self._extents: dict[str, tuple[int, int]] = {}
 
     def run_by(self, node_def: Any) -> list[str]:
@@ -32,12 +40,11 @@ class Library:
         op = node_def.op
         if op not in _FUNCTION_ATTRS:
             return [op] if op in self.functions else []
-        attrs = node_def.attr
-        return [
-            name
-            for key in _FUNCTION_ATTRS[op]
-            for name in (functions_in(attrs[key]) if key in attrs else []) or [""]
-        ]
+        names = []
+        for key in _FUNCTION_ATTRS[op]:
+            functions = _functions_in(node_def.attr[key]) if key in node_def.attr else ()
+            names += [function.name for function in functions] or [""]
+        return names
 
     def check_size(self, node_defs: Any) -> None:
         """Refuses a graph that would be endless, too deep or too large with its calls opened."""

@@ -76,6 +76,7 @@ def apply_marks(expansion: Expansion) -> list[GradientLink]:
                 forward=forward,
                 source=found.source,
                 layer=found.layer,
+                alias=found.alias,
                 problem=found.problem or nodes[name].problem,
             )
             pending += ((name, gradient, instance) for gradient in found.gradients)

@@ -1,0 +1,61 @@
+"""Hands a model to the loader for its kind."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tfviz.errors import ModelError
+from tfviz.graph.entries import ModelRequest
+from tfviz.worker.capture import Sink
+from tfviz.worker.loaders.saved.formats import Format, identify
+from tfviz.worker.loaders.saved.locating import locate
+from tfviz.worker.loaders.saved.reading import read_graphs
+from tfviz.worker.loaders.saved.reporting import report_outline, report_runnable
+
+
+def outline(request: ModelRequest, sink: Sink) -> bool:
+    """Reports a protobuf model's entries, without weights and without starting TensorFlow.
+
+    False, with nothing reported, for any other kind of model.
+    """
+    with _naming(request):
+        location = locate(Path(request.path))
+        found = identify(location.file)
+        if found.format in (Format.SCRIPT, Format.KERAS):
+            return False
+        report_outline(read_graphs(location, found), request, sink)
+    return True
+
+
+def load(request: ModelRequest, sink: Sink) -> None:
+    """Reports every entry, ready to run."""
+    with _naming(request):
+        location = locate(Path(request.path))
+        found = identify(location.file)
+        if found.format not in (Format.SCRIPT, Format.KERAS):
+            report_runnable(read_graphs(location, found), request, sink)
+            return
+    request = replace(request, path=str(location.file))
+    if found.format is Format.SCRIPT:
+        from tfviz.worker.loaders import script
+
+        script.load(request, sink)
+    else:
+        from tfviz.worker.loaders.traced import keras_file
+
+        keras_file.load(request, sink)
+
+
+@contextmanager
+def _naming(request: ModelRequest) -> Iterator[None]:
+    try:
+        yield
+    except ModelError as error:
+        raise ModelError(f"Cannot open {request.path}. {error}") from error
+    except OSError as error:
+        what = "It" if error.filename in (None, request.path) else Path(error.filename).name
+        raise ModelError(
+            f"Cannot open {request.path}. {what} could not be read: {error.strerror or error}."
+        ) from error

@@ -1,0 +1,1 @@
+"""Loads the protobuf formats: GraphDef, MetaGraph, SavedModel and event files."""
