@@ -6,7 +6,7 @@ from typing import Any
 from tensorflow.core.framework import op_def_pb2
 from tensorflow.python import pywrap_tfe
 from tensorflow.python.client import pywrap_tf_session, session
-from tensorflow.python.eager import backprop, context, imperative_grad, record
+from tensorflow.python.eager import backprop, context, core, imperative_grad, record
 from tensorflow.python.eager.polymorphic_function import (
     atomic_function,
     concrete_function,
@@ -78,3 +78,22 @@ def keras_parts(model: Any) -> list[Any]:
     layers = list(model._flatten_layers(include_self=False))
     twins = (getattr(each, "_functional", None) for each in (model, *layers))
     return layers + [twin for twin in twins if twin is not None]
+
+
+EagerTensor = ops.EagerTensor
+execute_op = pywrap_tfe.TFE_Py_Execute  # What `quick_execute` calls, without its Python overhead.
+shape_of = EagerTensor._shape_tuple
+view_of = EagerTensor._numpy  # As numpy, without a copy. It must not be written to.
+KernelError = core._NotOkStatusException
+gradient_function = ops._gradient_registry.lookup
+
+
+def eager_context() -> Any:
+    """The handle that `execute_op` takes."""
+    context.ensure_initialized()
+    return context.context()._handle
+
+
+def session_callable(live_session: Any, options: Any) -> Any:
+    """Does what `Session.run` does, without sorting out feeds and fetches on each call."""
+    return live_session._make_callable_from_options(options)
