@@ -1,6 +1,6 @@
 """Which parts of the graph are open, selected and lit, with their layout."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from enum import StrEnum
 
@@ -17,6 +17,15 @@ class Trace(StrEnum):
     NONE = "none"
     UPSTREAM = "upstream"
     DOWNSTREAM = "downstream"
+
+
+class Mark(StrEnum):
+    """What a finding or a comparison pins to a node. Of several, the first listed shows."""
+
+    ERROR = "error"
+    WARNING = "warning"
+    DIFFERS = "differs"
+    MISSING = "missing"
 
 
 class View:
@@ -43,6 +52,8 @@ class View:
         self.trace = Trace.NONE
         self.lit: frozenset[str] = frozenset()  # Nodes that a lesson, finding or search points at.
         self.revealed: tuple[str, ...] = ()
+        self.findings: Mapping[str, Mark] = {}  # By node.
+        self.differences: Mapping[str, Mark] = {}
 
     @property
     def folding(self) -> Folding:
@@ -131,6 +142,14 @@ class View:
 
     def light(self, nodes: Iterable[str]) -> None:
         self.lit = frozenset(nodes)
+        self._announce(Change.SELECTION)
+
+    def mark_findings(self, marks: Mapping[str, Mark]) -> None:
+        self.findings = marks
+        self._announce(Change.SELECTION)
+
+    def mark_differences(self, marks: Mapping[str, Mark]) -> None:
+        self.differences = marks
         self._announce(Change.SELECTION)
 
     def reveal(self, names: Iterable[str]) -> None:
