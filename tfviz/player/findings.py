@@ -91,6 +91,13 @@ class Findings:
         under_way = self._player.transport.activity is not Activity.IDLE
         return self._job is not None or (self._watching and under_way)
 
+    @property
+    def current(self) -> bool:
+        """Whether `all` is about the run as it stands, even before its change is announced."""
+        self.watch()
+        self._changed(Change.RUN)
+        return not self.busy
+
     def collect(self) -> tuple[Finding, ...]:
         """Waits until the player rests and the findings are complete."""
         self.watch()

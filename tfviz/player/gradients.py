@@ -36,8 +36,12 @@ class Gradients:
     def key(self, tensor: TensorRef) -> TensorKey | None:
         if self.target is None:
             return self._transport.recording.gradient_key(tensor, self._transport.cursor)
-        target, of = self._value(self.target), self._source(tensor)
-        return Gradient(target, of) if isinstance(target, StepTensor) and of else None
+        return self.between(self.target, tensor)
+
+    def between(self, target: TensorRef, tensor: TensorRef) -> Gradient | None:
+        """The gradient of `target` with respect to `tensor`, once both have a value."""
+        value, of = self._value(target), self._source(tensor)
+        return Gradient(value, of) if isinstance(value, StepTensor) and of else None
 
     def target_for(self, tensor: TensorRef) -> TensorRef | None:
         """What `key(tensor)` is the gradient of, where that is known."""

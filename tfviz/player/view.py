@@ -129,6 +129,13 @@ class View:
             self._wanted += 1
             self._announce(Change.LAYOUT)
 
+    def reset_open(self) -> None:
+        """Back to the scopes that open by themselves."""
+        if self._choices:
+            self._choices, self._opened = {}, None
+            self._wanted += 1
+            self._announce(Change.LAYOUT)
+
     def toggle(self, scope: str) -> None:
         self.set_open([scope], scope not in self.opened)
 
