@@ -31,3 +31,7 @@ CONSTANT_BYTES = MEBIBYTE  # A larger captured tensor is fed rather than written
 KERAS_CONFIG_BYTES = 64 * MEBIBYTE
 LESSON_FILE_BYTES = MEBIBYTE  # A lesson's text, or the record of progress.
 LESSON_FOLDER_BYTES = 256 * MEBIBYTE  # Its scripts and data, which are copied for the learner.
+
+SCRIPT_BYTES = 16 * MEBIBYTE
+NOTEBOOK_BYTES = 256 * MEBIBYTE  # Its stored pictures count.
+SESSION_ENTRIES = 200  # Distinct Session.run calls, and graphs, that one script lists.

@@ -13,9 +13,10 @@ from tensorflow.python.eager.polymorphic_function import (
     polymorphic_function,
     tracing_compilation,
 )
-from tensorflow.python.framework import op_callbacks, op_def_library, op_def_registry, ops
+from tensorflow.python.framework import op_callbacks, op_def_library, op_def_registry, ops, stack
 from tensorflow.python.ops import cond_v2, gradients_util
-from tensorflow.python.util import nest, tf_stack
+from tensorflow.python.util import lazy_loader, nest, tf_stack
+from tensorflow.tools.compatibility import all_renames_v2
 
 __all__ = [
     "backprop",
@@ -97,3 +98,20 @@ def eager_context() -> Any:
 def session_callable(live_session: Any, options: Any) -> Any:
     """Does what `Session.run` does, without sorting out feeds and fetches on each call."""
     return live_session._make_callable_from_options(options)
+
+
+def has_started_threads() -> bool:
+    """Whether the eager runtime is up, with thread pools that a fork would leave behind."""
+    running = context.context_safe()
+    return running is not None and bool(running._initialized)
+
+
+def forget_defaults() -> None:
+    """Drops the default graphs and sessions that a script entered and never left."""
+    ops._default_graph_stack.reset()
+    stack._default_session_stack.reset()
+    switches = context.context().context_switches.stack
+    switches[:] = [switch for switch in switches if switch.enter_context_fn is context.eager_mode]
+
+
+__all__ += ["all_renames_v2", "lazy_loader", "op_callbacks"]
