@@ -1,0 +1,32 @@
+"""The built-in example scripts."""
+
+import ast
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+
+_ORDER = ("linear_regression", "branch_in_a_loop", "gradient_tape", "keras_classifier")
+_FOLDER = Path(str(resources.files("tfviz.resources") / "examples")).resolve()
+
+
+@dataclass(frozen=True)
+class Example:
+    path: Path
+    title: str
+    summary: str
+
+
+def examples() -> list[Example]:
+    """The first line of a script's docstring is its title; the rest is its summary."""
+    found = []
+    for name in _ORDER:
+        path = _FOLDER / f"{name}.py"
+        title, _, summary = (ast.get_docstring(ast.parse(path.read_bytes())) or "").partition("\n")
+        found.append(Example(path, title, summary.strip()))
+    return found
+
+
+def is_built_in(path: Path) -> bool:
+    """An example or a lesson's script, which is neither warned of nor written to."""
+    lessons = Path(str(resources.files("tfviz.lessons"))).resolve()
+    return any(path.resolve().is_relative_to(folder) for folder in (_FOLDER, lessons))

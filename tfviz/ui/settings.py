@@ -1,0 +1,82 @@
+"""What the window remembers from one start to the next."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+import platformdirs
+
+from tfviz import limits
+from tfviz.errors import TfvizError
+from tfviz.files import replacing
+
+RECENT_FILES = 8
+SCALES = (0.85, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
+
+
+class Draft(msgspec.Struct, frozen=True):
+    """Edits in the Source pane that are not yet saved."""
+
+    original: str
+    text: str
+
+
+class Remembered(msgspec.Struct):
+    version: Literal[1] = 1
+    theme: Literal["light", "dark", "system"] = "system"
+    scale: float = 1.0
+    geometry: bytes = b""
+    splitters: dict[str, bytes] = {}
+    recent: list[str] = []
+    warned_of_scripts: bool = False
+    budget: int = limits.DEFAULT_RECORDING_BYTES
+    train_count: int = 1000
+    steps_a_second: float = 2.0
+
+
+class Drafts(msgspec.Struct):
+    version: Literal[1] = 1
+    by_source: dict[str, Draft] = {}
+
+
+class Settings:
+    """A file that is missing or damaged gives the defaults."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or platformdirs.user_config_path("tfviz", appauthor=False)
+        self.kept = Remembered()
+        with suppress(OSError, msgspec.MsgspecError):
+            stored = (self.folder / "window.json").read_bytes()
+            self.kept = msgspec.json.decode(stored, type=Remembered)
+        self.kept.scale = min(SCALES, key=lambda scale: abs(scale - self.kept.scale))
+
+    def save(self) -> None:
+        """A folder that cannot be written costs only the memory of preferences."""
+        with suppress(TfvizError):
+            self._write("window.json", self.kept)
+
+    def add_recent(self, path: Path) -> None:
+        others = [name for name in self.kept.recent if name != str(path)]
+        self.kept.recent = [str(path), *others][:RECENT_FILES]
+        self.save()
+
+    def drafts(self) -> dict[str, Draft]:
+        with suppress(OSError, msgspec.MsgspecError):
+            stored = (self.folder / "drafts.json").read_bytes()
+            return msgspec.json.decode(stored, type=Drafts).by_source
+        return {}
+
+    def keep_draft(self, source: str, draft: Draft | None) -> None:
+        """Reads before it writes, since another window may have drafts of its own."""
+        drafts = self.drafts()
+        if drafts.pop(source, None) != draft:
+            self._write(
+                "drafts.json", Drafts(by_source=drafts | ({source: draft} if draft else {}))
+            )
+
+    def _write(self, name: str, content: msgspec.Struct) -> None:
+        with suppress(OSError):  # `replacing` names the fault.
+            self.folder.mkdir(parents=True, exist_ok=True)
+        with replacing(self.folder / name) as stream:
+            stream.write(msgspec.json.encode(content))
