@@ -76,6 +76,7 @@ def _housekeeping(graph: Graph) -> set[str]:
     trains = any(node.phase is Phase.UPDATE for node in nodes.values())
     aside = {name for name, node in nodes.items() if trains and node.phase is not Phase.FORWARD}
     aside.update(initializers(graph).values())
+    aside.update(nodes_of(graph, {"Assert"}), (name for name in nodes if "/AssertGuard" in name))
     files = nodes_of(graph, ops.SAVERS | ops.RESTORES)
     aside.update(files, (name for name, node in nodes.items() if ops.is_summary(node.op)))
     aside.update(
@@ -104,7 +105,8 @@ def _housekeeping(graph: Graph) -> set[str]:
         for producer in {tensor.node for tensor in nodes[pending.pop()].inputs}:
             waiting[producer] -= 1
             kept = producer in differentiated or (
-                producer in from_inputs and graph.spec(TensorRef(producer)).dtype != "string"
+                producer in from_inputs
+                and graph.spec(TensorRef(producer)).dtype not in ("string", "bool")
             )
             if not waiting[producer] and producer not in aside and not kept:
                 aside.add(producer)

@@ -57,7 +57,7 @@ def links_by_name(graph: Graph) -> list[GradientLink]:
     for name, tensors in given.items():
         node = graph.nodes[name]
         if len(tensors) == len(node.outputs) == 1 and node.op not in ops.TF1_CONTROL_FLOW:
-            links.append(GradientLink(TensorRef(name), *tensors))
+            links.append(GradientLink(TensorRef(name), tensors.pop()))
     counts = Counter(link.of for link in links)
     return [link for link in links if counts[link.of] == 1]
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from tfviz import limits
 from tfviz.graph import ops
 from tfviz.graph.graph import Graph
 from tfviz.graph.nodes import Node, Phase, Region, RegionKind, TensorRef
@@ -111,21 +112,18 @@ class _Contexts:
         return self._known[key]
 
     def _sides(self, switch: Node, outside: _Context) -> tuple[_Context, ...]:
-        # tf.cond switches on the predicate itself once, and on its copy `pred_id` from then on.
-        predicate = switch.inputs[1]
+        key = self._original(switch.inputs[1])
         scope = switch.name.rpartition("/")[0]
+        # tf.cond switches on the predicate itself once, and on its copy `pred_id` from then on.
         copy = self._nodes.get(f"{scope}/pred_id")
-        if copy is None or copy.inputs != (predicate,):
-            copy = self._nodes[predicate.node]
-        key = predicate
+        if copy is None or copy.inputs != switch.inputs[1:]:
+            copy = self._nodes[key.node]
+        predicate = switch.inputs[1]
         if copy.name.endswith("/pred_id") and copy.inputs:
-            key, predicate, scope = (
-                TensorRef(copy.name),
-                copy.inputs[0],
-                copy.name.rpartition("/")[0],
-            )
+            key, predicate = TensorRef(copy.name), copy.inputs[0]
+            scope = copy.name.removesuffix("/pred_id")
         for around in outside.chain:
-            if around.parent and self._known.get((around.parent, key, around.side)) is around:
+            if self._known.get((around.parent, key, around.side)) is around:
                 return (outside, outside)  # This predicate has been decided already.
         for side in (0, 1):
             if (outside, key, side) not in self._known:
@@ -133,6 +131,15 @@ class _Contexts:
                 name = other.name if other else scope or switch.name
                 self._known[outside, key, side] = _Context(outside, name, predicate, side)
         return self._known[outside, key, 0], self._known[outside, key, 1]
+
+    def _original(self, tensor: TensorRef) -> TensorRef:
+        """A tensor as it was before being brought into branches and loops."""
+        for _ in range(limits.NESTING):
+            node = self._nodes[tensor.node]
+            if not node.inputs or not (node.op in ops.SWITCHES or node.attrs.get("is_constant")):
+                break
+            tensor = node.inputs[0]
+        return tensor
 
     def _find_condition(self, loop_cond: Node) -> None:
         frame = self.of_node[loop_cond.name]
@@ -212,7 +219,9 @@ class _Regions:
         key = (parent, context.name, context.predicate, gradient)
         if key not in self._choices:
             wanted = context.name
-            if gradient and not wanted.startswith(gradient + "/"):
+            if wanted == gradient:
+                wanted += "/cond"
+            elif gradient and not wanted.startswith(gradient + "/"):
                 wanted = f"{gradient}/{wanted}_grad"
             name = self._choices[key] = self._names.claim(wanted)
             self._graph.regions[name] = Region(

@@ -49,7 +49,7 @@ def _upstream(nodes: dict[str, Any], tensors: Iterable[str]) -> set[str]:
 
 
 def _ungrouped(nodes: dict[str, Any], names: Iterable[str]) -> list[str]:
-    steps = []
+    steps: list[str] = []
     for name in names:
         is_group = name in nodes and nodes[name].op == "NoOp"
         steps += map(_producer, nodes[name].input) if is_group else [name]

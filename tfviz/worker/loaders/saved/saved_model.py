@@ -9,7 +9,7 @@ from tfviz.worker.loaders.saved.saved_graph import SavedGraph
 
 
 def read(message: Any, folder: Path) -> list[SavedGraph]:
-    graphs = []
+    graphs: list[SavedGraph] = []
     for meta in sorted(
         message.meta_graphs, key=lambda meta: "serve" not in meta.meta_info_def.tags
     ):
