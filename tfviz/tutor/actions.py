@@ -1,0 +1,104 @@
+"""The things that a lesson can have the player do, such as `feed x = 3`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tfviz.errors import FeedError
+from tfviz.feeds.literals import parse_literal
+from tfviz.graph.nodes import TensorSpec
+from tfviz.player.player import Player
+from tfviz.tutor import phrases
+from tfviz.tutor.faults import located
+from tfviz.tutor.jobs import Job, at_rest
+from tfviz.tutor.naming import entry_named, item_named, tensor_named
+
+# The tutor itself acts on these.
+OPEN, ENTRY, LIGHT, PANE = "open TEXT", "entry TEXT", "light NAMES", "pane PANE"
+RUN = "run"
+
+
+def _feed(player: Player, name: str, text: str = "") -> None:
+    known = any(row.input.name == name for row in player.feeds.rows)
+    row = name if known else player.add_input(name)
+    player.feeds.type(row, text)
+    if problem := player.feeds.row(row).problem:
+        raise FeedError(problem)
+
+
+def _set(player: Player, name: str, text: str) -> None:
+    value = parse_literal(text, TensorSpec(), name)
+    player.set_variable(tensor_named(player, name).node, value)
+
+
+def _step(player: Player, count: str = "1") -> None:
+    for _ in range(int(count)):
+        player.controls.step()
+
+
+def _pin(player: Player, names: str) -> None:
+    for name in phrases.names_in(names):
+        if (tensor := tensor_named(player, name)) not in player.training.pins:
+            player.training.toggle_pin(tensor)
+
+
+def _fold(is_open: bool) -> Callable[[Player, str], None]:
+    def fold(player: Player, names: str) -> None:
+        player.view.set_open([item_named(player, n) for n in phrases.names_in(names)], is_open)
+
+    return fold
+
+
+def _first(player: Player, names: str) -> None:
+    player.run_first([tensor_named(player, name).node for name in phrases.names_in(names)])
+
+
+_DEEDS: dict[str, Callable[..., object]] = {
+    OPEN: lambda player, script: None,
+    LIGHT: lambda player, names: None,
+    PANE: lambda player, pane: None,
+    ENTRY: lambda player, name: player.choose_entry(entry_named(player, name)),
+    "feed NAME = TEXT": _feed,
+    "unfeed NAME": _feed,
+    "fetch NAMES": lambda player, names: player.fetch(phrases.names_in(names)),
+    "set NAME = TEXT": _set,
+    "add noise NUMBER": lambda player, deviation: player.add_noise(float(deviation)),
+    "reset variables": Player.reset_variables,
+    "step": _step,
+    "step COUNT": _step,
+    RUN: lambda player: player.controls.run(),
+    "run to NAME": lambda player, name: player.controls.run_to(item_named(player, name)),
+    "run first NAMES": _first,
+    "restart": Player.restart,
+    "next run": Player.next_run,
+    "train COUNT": lambda player, count: player.train(int(count)),
+    "pin NAMES": _pin,
+    "gradients of NAME": lambda player, name: player.gradients.ask(tensor_named(player, name)),
+    "select NAME": lambda player, name: player.view.select(item_named(player, name)),
+    "expand NAMES": _fold(True),
+    "collapse NAMES": _fold(False),
+    "show every op": lambda player: player.view.set_show_all(True),
+    "show devices": lambda player: player.view.set_by_device(True),
+}
+
+
+@dataclass(frozen=True)
+class Action:
+    text: str
+    line: int
+    form: str
+    slots: tuple[str, ...]
+
+    @classmethod
+    def parse(cls, text: str, line: int) -> "Action":
+        verb, *rest = text.split()
+        text = " ".join([verb.removesuffix(":"), *rest])
+        with located(line):
+            for form in _DEEDS:
+                if (slots := phrases.match(form, text)) is not None:
+                    return cls(text, line, form, slots)
+            raise phrases.refusal(text, "an action", _DEEDS)
+
+    def perform(self, player: Player) -> Job[None]:
+        with located(self.line):
+            _DEEDS[self.form](player, *self.slots)
+        yield from at_rest(player)

@@ -1,0 +1,103 @@
+"""What a lesson is made of."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tfviz.tutor.actions import Action
+from tfviz.tutor.conditions import Condition
+from tfviz.tutor.edits import Edit
+from tfviz.tutor.prose import Prose
+from tfviz.tutor.readings import Reading
+
+FORMAT = 1
+FILE_NAME = "lesson.md"
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A wrong answer that the author foresaw."""
+
+    answer: str
+    reason: Prose
+
+
+@dataclass(frozen=True)
+class Choice:
+    text: Prose
+    when: Condition  # The choice is right if this holds in the run.
+    reason: Prose
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Exercise:
+    prompt: Prose
+    hint: Prose
+    then: tuple[Action, ...]  # What the tutor does before it looks at the run.
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValueQuestion(_Exercise):
+    answer: Reading
+    mistakes: tuple[Mistake, ...]
+    otherwise: Prose
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClickQuestion(_Exercise):
+    condition: Condition  # Speaks of the clicked node as "it".
+    mistakes: tuple[Mistake, ...]
+    otherwise: Prose
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChoiceQuestion(_Exercise):
+    choices: tuple[Choice, ...]
+
+
+@dataclass(frozen=True)
+class Check:
+    condition: Condition
+    reason: Prose | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task(_Exercise):
+    checks: tuple[Check, ...]
+    edits: tuple[Edit, ...]
+    solution: tuple[Action, ...]
+
+
+Question = ValueQuestion | ClickQuestion | ChoiceQuestion
+Exercise = Question | Task
+
+
+@dataclass(frozen=True)
+class Page:
+    """One step of a lesson. In code, "step" is kept for the execution of an op."""
+
+    title: str
+    line: int
+    script: str
+    entry: str  # Empty for the script's default.
+    scene: tuple[Action, ...]
+    intro: Prose
+    exercise: Exercise | None
+    explanation: Prose  # Shown once the exercise is solved.
+
+
+@dataclass(frozen=True)
+class Lesson:
+    folder: Path
+    title: str
+    question: str
+    chapter: str
+    number: int
+    pages: tuple[Page, ...]
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def path(self) -> Path:
+        return self.folder / FILE_NAME

@@ -1,0 +1,106 @@
+"""Reads a lesson from its folder."""
+
+import json
+from pathlib import Path
+
+from tfviz import limits
+from tfviz.tutor import actions
+from tfviz.tutor.blocks import Section, prose_of, sections_of
+from tfviz.tutor.edits import apply_edits
+from tfviz.tutor.exercises import Fields, actions_of, exercise_of
+from tfviz.tutor.faults import LessonError, located
+from tfviz.tutor.lesson import FILE_NAME, FORMAT, Lesson, Page, Task
+
+_HEADER_KEYS = ("format", "question", "chapter", "number")
+
+
+def read_lesson(folder: Path) -> Lesson:
+    """Raises LessonError, with the file and the line, at the first mistake."""
+    with located(path=folder / FILE_NAME):
+        return parse_lesson(read_text(folder / FILE_NAME), folder)
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(limits.LESSON_FILE_BYTES + 1)
+        if len(data) > limits.LESSON_FILE_BYTES:
+            limit = f"{limits.LESSON_FILE_BYTES:,} bytes"
+            raise LessonError(f"The file is past the limit of {limit}.", path=path)
+        text = data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise LessonError(f"It cannot be read: {error.strerror}.", path=path) from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise LessonError("This line is not UTF-8. Save the file as UTF-8.", line, path) from error
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse_lesson(text: str, folder: Path) -> Lesson:
+    head, *sections = sections_of(text)
+    if "lesson" not in head.blocks or not head.title:
+        cause = f"A lesson begins with “# Its title” and a lesson block with “format: {FORMAT}”."
+        raise LessonError(cause, 1)
+    fields = Fields(head.blocks.pop("lesson"), _HEADER_KEYS)
+    version = fields.one("format")
+    if version.value != str(FORMAT):
+        cause = f"This tfviz reads lessons of format {FORMAT}, not {version.value}. Update tfviz."
+        raise LessonError(cause, version.line)
+    for line in [block.line for block in head.blocks.values()] + [
+        number for number, words in head.before if words.strip()
+    ]:
+        raise LessonError("This belongs to no step. Put it under a “##” heading.", line)
+    if not sections:
+        raise LessonError("A lesson needs at least one step, under a “##” heading.", 1)
+    question, chapter, number = map(fields.optional, _HEADER_KEYS[1:])
+    if number and not (number.value.isdecimal() and len(number.value) < 7):
+        raise LessonError("“number:” is the lesson's place in its course, such as 3.", number.line)
+    pages: list[Page] = []
+    for section in sections:
+        if any(page.title == section.title for page in pages) or not section.title:
+            raise LessonError("Each step needs a title of its own.", section.line)
+        pages.append(_page(section, pages[-1] if pages else None, folder))
+    return Lesson(
+        folder=folder,
+        title=head.title,
+        question=question.value if question else "",
+        chapter=chapter.value if chapter else "",
+        number=int(number.value) if number else 0,
+        pages=tuple(pages),
+    )
+
+
+def _page(section: Section, previous: Page | None, folder: Path) -> Page:
+    if stray := section.blocks.get("lesson"):
+        raise LessonError("The lesson block goes before the first step.", stray.line)
+    script, entry = (previous.script, previous.entry) if previous else ("", "")
+    scene = list(actions_of(section.blocks.get("scene")))
+    if scene and scene[0].form == actions.OPEN:
+        script, entry = _script(scene.pop(0), folder), ""
+    if scene and scene[0].form == actions.ENTRY:
+        entry = scene.pop(0).slots[0]
+    exercise = exercise_of(section.blocks)
+    solution = exercise.solution if isinstance(exercise, Task) else ()
+    for action in (*scene, *solution, *(exercise.then if exercise else ())):
+        if action.form == actions.OPEN:
+            raise LessonError("“open” goes on the first line of a scene block.", action.line)
+    if not script:
+        cause = "The first step needs a scene block that opens a model, as in “open model.py”."
+        raise LessonError(cause, section.line)
+    if isinstance(exercise, Task) and exercise.edits:
+        apply_edits(exercise.edits, read_text(folder / script))
+    intro, explanation = prose_of(section.before), prose_of(section.after)
+    return Page(
+        section.title, section.line, script, entry, tuple(scene), intro, exercise, explanation
+    )
+
+
+def _script(action: actions.Action, folder: Path) -> str:
+    """The name as it is on disk, so that a lesson typed on Windows also plays on Linux."""
+    names = sorted(path.name for path in folder.iterdir() if path.name != FILE_NAME)
+    wanted = action.slots[0]
+    found = [name for name in names if name.lower() == wanted.lower()]
+    if not found:
+        there = f" It has: {', '.join(names[:8])}." if names else ""
+        raise LessonError(f"The lesson's folder has no file named {wanted}.{there}", action.line)
+    return wanted if wanted in found else found[0]

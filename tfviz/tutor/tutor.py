@@ -1,0 +1,144 @@
+"""Leads the learner through lessons, on the player that the window shows."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from tfviz.errors import TfvizError
+from tfviz.player.player import Player
+from tfviz.player.transport import Activity
+from tfviz.tutor import course
+from tfviz.tutor.copies import Copies
+from tfviz.tutor.faults import LessonError
+from tfviz.tutor.jobs import Job
+from tfviz.tutor.lesson import Lesson, Task
+from tfviz.tutor.progress import Progress
+from tfviz.tutor.sitting import Help, Sitting
+
+
+class Tutor:
+    """No method waits. The work goes on as the player is pumped, and `changed` tells of it."""
+
+    def __init__(self, player: Player, home: Path) -> None:
+        self.player = player
+        self.progress = Progress(home)
+        self.changed: Callable[[], None] = lambda: None
+        self.course: Sequence[Lesson] = ()
+        self.lesson: Lesson | None = None
+        self.index = 0
+        self.sitting: Sitting | None = None
+        self.problem = ""
+        self._home = home
+        self._copies: Copies | None = None
+        self._job: Job[None] | None = None
+        self._glancing = False
+        self._glanced: object = None  # The state of the player at the latest glance.
+        self._due = False
+        player.subscribe(lambda change: self._wake())
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None and not self._glancing
+
+    @property
+    def strayed(self) -> bool:
+        """The learner has opened another model than the step's."""
+        resting = not self.busy and self.player.activity is not Activity.OPENING
+        return bool(self.sitting and resting and not self.sitting.stage.is_open)
+
+    @property
+    def next_lesson(self) -> Lesson | None:
+        folders = [lesson.folder for lesson in self.course]
+        if not self.lesson or self.lesson.folder not in folders[:-1]:
+            return None
+        return self.course[folders.index(self.lesson.folder) + 1]
+
+    def start(self, target: str) -> None:
+        """Takes a lesson's name or folder, or a folder of lessons. Goes on where it was left."""
+        found = course.find(target)
+        self.progress.load()
+        self.begin(self.progress.to_continue(found) or found[0])
+        self.course = course.built_in() if found[0] in course.built_in() else found
+        self.changed()
+
+    def begin(self, lesson: Lesson) -> None:
+        self._copies, self.lesson = Copies(lesson, self._home), lesson
+        self.turn_to(self.progress.place(lesson))
+
+    def leave(self) -> None:
+        """The model stays open, to play with."""
+        self.lesson = self.sitting = self._job = None
+        self.player.view.light(())
+        self.changed()
+
+    def turn_to(self, index: int) -> None:
+        assert self.lesson and self._copies
+        self.index = index
+        self.sitting = Sitting(self.player, self.lesson, self.lesson.pages[index], self._copies)
+        self.progress.record(self.lesson, index)
+        self._do(Sitting.begin)
+
+    def reset_step(self) -> None:
+        """Sets the scene again. The learner's edits stay."""
+        self._do(Sitting.begin)
+
+    def reset_code(self) -> None:
+        assert self._copies
+        self._copies.reset()
+        self.reset_step()
+
+    def answer(self, given: str) -> None:
+        self._do(lambda sitting: sitting.answer(given))
+
+    def check(self) -> None:
+        self._do(Sitting.check)
+
+    def help(self) -> None:
+        """A hint, then the solution. That of a task is shown before it is carried out."""
+        sitting = self.sitting
+        assert sitting
+        last = Help.SOLUTION if isinstance(sitting.page.exercise, Task) else Help.HINT
+        if sitting.help is last:
+            self._do(Sitting.solve)
+        else:
+            sitting.help = Help(sitting.help + 1)
+            self.changed()
+
+    def _do(self, work: Callable[[Sitting], Job[None]]) -> None:
+        assert self.sitting
+        self.problem, self.sitting.verdict = "", None
+        self._job, self._glancing = work(self.sitting), False
+        self._work()
+
+    def _wake(self) -> None:
+        if self.sitting and not self._due:
+            self._due = True
+            self.player.inbox.post(self._work)
+
+    def _work(self) -> None:
+        self._due = False
+        player, sitting, lesson = self.player, self.sitting, self.lesson
+        if not (sitting and lesson):
+            return
+        state = (player.tensors.run, player.cursor, player.activity)
+        if not self.busy and state != self._glanced:
+            worth_it = sitting.ready and not sitting.solved and player.activity is Activity.IDLE
+            self._job = sitting.glance() if worth_it else None
+            self._glancing, self._glanced = True, state
+        if self._job:
+            self._advance(self._job, sitting, lesson)
+        self.changed()
+
+    def _advance(self, job: Job[None], sitting: Sitting, lesson: Lesson) -> None:
+        try:
+            next(job)
+        except StopIteration:
+            self._job = None
+            if sitting.solved:
+                self.problem = ""
+                self.progress.record(lesson, self.index, done=True)
+        except TfvizError as error:
+            self._job = None
+            if isinstance(error, LessonError) and not error.path:
+                # After an edit, a name that the lesson misses is not its author's mistake.
+                error.path = None if self._copies and self._copies.edited else lesson.path
+            self.problem = str(error)

@@ -1,0 +1,82 @@
+"""Plays a lesson to its end with no window, and finds what would not work for a learner."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from tfviz.player.player import Player
+from tfviz.tutor import judging
+from tfviz.tutor.copies import Copies
+from tfviz.tutor.faults import LessonError, located
+from tfviz.tutor.jobs import Job, finish
+from tfviz.tutor.lesson import ChoiceQuestion, Lesson, Question, Task, ValueQuestion
+from tfviz.tutor.prose import MISSING
+from tfviz.tutor.sitting import Sitting
+
+
+def verify(
+    player: Player,
+    lesson: Lesson,
+    scratch: Path,
+    solved: Callable[[Sitting], object] = lambda sitting: None,
+) -> list[LessonError]:
+    """The first fault of each step. `solved` is called at the end of each step that has none."""
+    copies, faults = Copies(lesson, scratch), []
+    for page in lesson.pages:
+        sitting = Sitting(player, lesson, page, copies)
+        try:
+            with located(page.line, lesson.path):
+                finish(player, _play(player, sitting))
+        except LessonError as error:
+            faults.append(error)
+        else:
+            solved(sitting)
+    return faults
+
+
+def _play(player: Player, sitting: Sitting) -> Job[None]:
+    yield from sitting.begin()
+    exercise = sitting.page.exercise
+    _require_values(sitting.page.intro.line, sitting.intro)
+    if exercise is None:
+        return
+    with located(exercise.prompt.line):
+        _require_values(0, sitting.prompt, sitting.hint, *sitting.choices)
+        if isinstance(exercise, Task):
+            yield from _try_unsolved(sitting)
+        else:
+            yield from _try_every_answer(player, sitting, exercise)
+        yield from sitting.solve()
+        if not sitting.solved:
+            reason = sitting.verdict.reason if sitting.verdict else ""
+            raise LessonError(f"The checks do not hold after the solution. {reason}")
+    _require_values(sitting.page.explanation.line, sitting.explanation)
+
+
+def _try_unsolved(sitting: Sitting) -> Job[None]:
+    yield from sitting.glance()
+    if not sitting.solved:
+        yield from sitting.check()
+    if sitting.solved:
+        raise LessonError("The checks hold before the learner has done anything.")
+
+
+def _try_every_answer(player: Player, sitting: Sitting, question: Question) -> Job[None]:
+    yield from sitting.run_question(question)
+    verdicts = {}
+    for given in judging.possible_answers(player, question):
+        verdicts[given] = yield from judging.judge(player, question, given)
+    _require_values(0, *(verdict.reason for verdict in verdicts.values()))
+    right = [given for given, verdict in verdicts.items() if verdict.right]
+    if isinstance(question, ValueQuestion):
+        for given in right:
+            raise LessonError(f"{given} is listed as wrong, but it is what the run gives.")
+    elif len(right) == len(verdicts):
+        raise LessonError("Every answer to this question is right in the run.")
+    elif isinstance(question, ChoiceQuestion) and len(right) > 1:
+        raise LessonError(f"{len(right)} choices are right in the run. Only one may be.")
+    yield from sitting.stage.set()
+
+
+def _require_values(line: int, *texts: str) -> None:
+    if any(f'class="{MISSING}"' in text for text in texts):
+        raise LessonError("The text shows a {{value}} that the run does not hold then.", line)

@@ -1,0 +1,165 @@
+"""The side panel in which a lesson plays."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QFrame, QMenu
+
+from tfviz.player.player import Player
+from tfviz.player.transport import Activity
+from tfviz.tutor.lesson import Task
+from tfviz.tutor.progress import data_folder
+from tfviz.tutor.sitting import Help, Sitting
+from tfviz.tutor.tutor import Tutor
+from tfviz.ui.bridge import guarded
+from tfviz.ui.tutor.marks import StepMarks
+from tfviz.ui.tutor.page import PageView
+from tfviz.ui.widgets import MARGIN, ElidedLabel, button, column, row, set_role, tooltip
+
+
+class LessonPanel(QFrame):
+    pane_requested = Signal(str)
+    line_requested = Signal(object)
+    course_requested = Signal()
+    save_requested = Signal()
+
+    def __init__(self, player: Player) -> None:
+        super().__init__()
+        self._player = player
+        self.tutor = tutor = Tutor(player, data_folder())
+        self.page: PageView | None = None
+        self._was_ready = False
+        self.commands: list[QAction] = []
+        self._onward = self._command("Next lesson step", self._next, "Alt+Right")
+        self._backward = self._command("Previous lesson step", self._back, "Alt+Left")
+        self._help = self._command("Hint or solution", tutor.help, "Alt+/")
+        self._reset = self._command("Start this step again", tutor.reset_step, "Alt+Home")
+        self._reset_code = self._command("Reset the lesson's code", tutor.reset_code, "Alt+End")
+        self._command("Leave the lesson", self.leave, "Alt+Backspace")
+
+        self.heading = ElidedLabel(role="heading")
+        self.marks = StepMarks()
+        self.marks.chosen.connect(lambda index: guarded(player, lambda: tutor.turn_to(index))())
+        self.more = button("⋯", self._show_menu, "quiet small", "Start again, reset or leave")
+        self.status = ElidedLabel(role="muted small")
+        self.status.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.back = button("Back", self._backward.trigger, "small quiet")
+        self.help = button("Hint", self._help.trigger, "small")
+        self.resume = button("Return to the lesson", self._reset.trigger, "small primary")
+        self.next = button("Next", self._onward.trigger, "small")
+        top = row(self.heading, self.marks, self.more)
+        top.setContentsMargins(MARGIN, 6, MARGIN // 2, 0)
+        foot = row(self.help, self.resume, self.status, self.back, self.next, spacing=4)
+        foot.setStretchFactor(self.status, 1)
+        foot.setContentsMargins(MARGIN, 2, MARGIN, 8)
+        self._column = column(top, foot, spacing=2)
+        self.setLayout(self._column)
+        set_role(self, "section")
+        tutor.changed = self._refresh
+        self.destroyed.connect(lambda: setattr(tutor, "changed", lambda: None))
+        self._refresh()
+
+    def start(self, name_or_folder: str) -> None:
+        """Raises LessonError if there is no such lesson, or if it has a mistake."""
+        self.tutor.start(name_or_folder)
+
+    def leave(self) -> None:
+        self.tutor.leave()
+
+    def _command(self, text: str, act: Callable[[], object], keys: str) -> QAction:
+        action = QAction(text, self)
+        action.setShortcut(QKeySequence(keys))
+        action.triggered.connect(guarded(self._player, act))
+        self.addAction(action)
+        self.commands.append(action)
+        return action
+
+    def _show_menu(self) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addActions(self.commands[3:])
+        menu.addAction("All lessons", self.course_requested.emit)
+        menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
+
+    def _back(self) -> None:
+        self.tutor.turn_to(self.tutor.index - 1)
+
+    def _next(self) -> None:
+        tutor = self.tutor
+        assert tutor.lesson
+        if tutor.index + 1 < len(tutor.lesson.pages):
+            tutor.turn_to(tutor.index + 1)
+        elif tutor.next_lesson:
+            tutor.begin(tutor.next_lesson)
+        else:
+            tutor.leave()
+            self.course_requested.emit()
+
+    def _submit(self) -> None:
+        assert self.page and self.page.box
+        if isinstance(self.page.sitting.page.exercise, Task):
+            self.save_requested.emit()
+            self.tutor.check()
+        elif (given := self.page.box.given) is not None:
+            self.tutor.answer(given)
+
+    def _go_to_node(self, item: str) -> None:
+        view = self._player.view
+        if item in view.folding.items:
+            view.reveal([item])
+            view.select(item)
+
+    def _refresh(self) -> None:
+        sitting = self.tutor.sitting
+        if sitting is not (self.page.sitting if self.page else None):
+            self._turn(sitting)
+        for command in self.commands:
+            command.setEnabled(sitting is not None)
+        if self.parent() or sitting is None:
+            self.setVisible(sitting is not None)
+        if sitting and self.page:
+            self.page.refresh()
+            self._refresh_controls(sitting)
+            became_ready, self._was_ready = sitting.ready and not self._was_ready, sitting.ready
+            if became_ready:
+                self.pane_requested.emit(sitting.pane)
+                if line := sitting.line_to_edit:
+                    self.line_requested.emit(line)
+
+    def _turn(self, sitting: Sitting | None) -> None:
+        if self.page:
+            self._column.removeWidget(self.page)
+            self.page.hide()
+            self.page.deleteLater()
+        self.page, self._was_ready = sitting and PageView(self.tutor, sitting), False
+        if self.page:
+            self.page.submitted.connect(guarded(self._player, self._submit))
+            self.page.node_chosen.connect(self._go_to_node)
+            self._column.insertWidget(1, self.page, 1)
+
+    def _refresh_controls(self, sitting: Sitting) -> None:
+        tutor, lesson = self.tutor, self.tutor.lesson
+        assert lesson
+        name = f"LESSON {lesson.number}" if lesson.number else "LESSON"
+        self.heading.setText(f"{name} · STEP {tutor.index + 1} OF {len(lesson.pages)}")
+        self.heading.setToolTip(tooltip(f"{lesson.title}\n{lesson.question}".strip()))
+        self.marks.show_steps(tutor.progress.done(lesson), tutor.index)
+        opening = self._player.activity is Activity.OPENING
+        self.status.setText("Opening…" if opening else "")
+
+        astray = tutor.strayed or not (sitting.ready or tutor.busy)
+        self.resume.setVisible(astray)
+        self.help.setVisible(not (sitting.solved or astray or sitting.page.exercise is None))
+        self._help.setEnabled(sitting.ready and not (sitting.solved or tutor.busy))
+        self.help.setEnabled(self._help.isEnabled())
+        is_task = isinstance(sitting.page.exercise, Task)
+        words = {Help.NONE: "Hint", Help.HINT: "Solution" if is_task else "Show the answer"}
+        self.help.setText(words.get(sitting.help, "Do it for me"))
+
+        self._backward.setEnabled(tutor.index > 0)
+        self.back.setVisible(tutor.index > 0)
+        last = tutor.index + 1 == len(lesson.pages)
+        onward = "Next" if not last else "Next lesson" if tutor.next_lesson else "Finish"
+        self.next.setText(onward if sitting.solved or not sitting.page.exercise else "Skip")
+        set_role(self.next, "small primary" if sitting.solved and not astray else "small quiet")
