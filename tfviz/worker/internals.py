@@ -42,7 +42,7 @@ def function_graph(graph: Any, name: str) -> Any:
     return body if hasattr(body, "inputs") else None  # One that was dismantled has nothing left.
 
 
-__all__ += ["cond_v2", "nest", "op_callbacks", "record", "tracing_compilation"]
+__all__ += ["atomic_function", "cond_v2", "nest", "op_callbacks", "record", "tracing_compilation"]
 
 AtomicFunction = atomic_function.AtomicFunction
 ConcreteFunction = concrete_function.ConcreteFunction
