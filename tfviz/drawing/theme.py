@@ -34,6 +34,7 @@ class Theme:
     good_fill: QColor
     warning: QColor
     warning_fill: QColor
+    highlight: QColor  # Around what a lesson, a finding or a search points at.
     danger: QColor
     danger_fill: QColor
     card: QColor

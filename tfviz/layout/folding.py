@@ -1,6 +1,6 @@
 """A graph as a tree of the things that its author would recognise."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 from tfviz.graph import ops
 from tfviz.graph.graph import Graph
@@ -16,7 +16,7 @@ from tfviz.layout.tidying import fill_children, move_weights_to_users
 _ROOM_FOR_NAMES = 12
 _ROOM_FOR_STRUCTURE = 30
 
-_NO_STOP = SOURCES - {ItemKind.PLACEHOLDER, ItemKind.VARIABLE} | {ItemKind.LOOP_VARIABLE}
+_NO_STOP = frozenset({ItemKind.CONSTANT, ItemKind.LOOP_VARIABLE})
 _STRUCTURE = CONSTRUCTS | {ItemKind.CALL}
 
 
@@ -61,6 +61,11 @@ class Folding:
         leaf = self._leaves.get(node)
         return None if leaf is None else self.shown_as(leaf, opened)
 
+    def showing(self, names: Iterable[str], opened: Set[str]) -> set[str]:
+        """The visible items that stand for some ops or scopes."""
+        leaves = {name if name in self.items else self._leaves.get(name) for name in names}
+        return {self.shown_as(leaf, opened) for leaf in leaves if leaf}
+
     def shown_as(self, item_id: str, opened: Set[str]) -> str:
         """The item itself, or the outermost closed scope around it."""
         shown = item_id
@@ -75,6 +80,11 @@ class Folding:
             inner = [name for child in item.children for name in self.nodes_under(child)]
             self._under[item_id] = inner + item.members
         return self._under[item_id]
+
+    def does_work(self, node: str) -> bool:
+        """Whether an op computes something, as against holding or handing on a value."""
+        item = self.items[self._leaves[node]]
+        return item.is_scope or (item.id == node and item.kind not in SOURCES)
 
     def visible(self, opened: Set[str], scope: str = "") -> Iterator[Item]:
         """Each item in view, an open scope before what it holds."""

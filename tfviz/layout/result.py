@@ -54,6 +54,14 @@ class Layout:
     def index(self) -> dict[str, int]:
         return {item.id: index for index, item in enumerate(self.items)}
 
+    @cached_property
+    def stubs_of(self) -> dict[str, list[Stub]]:
+        found: dict[str, list[Stub]] = {}
+        for stub in self.stubs:
+            found.setdefault(stub.source, []).append(stub)
+            found.setdefault(stub.target, []).append(stub)
+        return found
+
     def box(self, item_id: str) -> Rect:
         left, top, right, bottom = self.boxes[self.index[item_id]].tolist()
         return left, top, right, bottom

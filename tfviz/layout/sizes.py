@@ -12,10 +12,18 @@ GAP = 26.0  # Between ranks.
 
 _NARROWEST, _WIDEST = 168, 280
 _TITLE_LETTER, _DETAIL_LETTER = 7.6, 6.0
+_SCOPE_DETAILS = {
+    ItemKind.GRADIENTS: "backward",
+    ItemKind.CHOICE: "choice",
+    ItemKind.LOOP: "loop",
+    ItemKind.CALL: "function",
+}
 
 
 def detail_of(item: Item) -> str:
     """What a card says beside its label."""
+    if item.is_scope and not item.detail:
+        return _SCOPE_DETAILS.get(item.kind, "")
     detail = "" if item.operands and item.detail == item.label else item.detail
     operands = ", ".join(item.operands)
     return " · ".join(filter(None, (detail, operands if len(operands) <= 12 else "")))

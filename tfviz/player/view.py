@@ -52,8 +52,7 @@ class View:
         self.trace = Trace.NONE
         self.lit: frozenset[str] = frozenset()  # Nodes that a lesson, finding or search points at.
         self.revealed: tuple[str, ...] = ()
-        self.findings: Mapping[str, Mark] = {}  # By node.
-        self.differences: Mapping[str, Mark] = {}
+        self.differences: Mapping[str, Mark] = {}  # From a snapshot's run, by node.
 
     @property
     def folding(self) -> Folding:
@@ -149,10 +148,6 @@ class View:
 
     def light(self, nodes: Iterable[str]) -> None:
         self.lit = frozenset(nodes)
-        self._announce(Change.SELECTION)
-
-    def mark_findings(self, marks: Mapping[str, Mark]) -> None:
-        self.findings = marks
         self._announce(Change.SELECTION)
 
     def mark_differences(self, marks: Mapping[str, Mark]) -> None:

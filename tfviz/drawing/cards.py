@@ -1,0 +1,119 @@
+"""Paints a leaf or a closed scope."""
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter
+
+from tfviz.drawing.appearance import Look
+from tfviz.drawing.forms import draw_form, draw_triangle
+from tfviz.drawing.lettering import Face, fitted, letters_in, write
+from tfviz.drawing.styles import Style, style_of
+from tfviz.drawing.theme import Theme, blend
+from tfviz.drawing.thumbnails import thumbnail
+from tfviz.graph.nodes import shape_text
+from tfviz.layout.items import Item, ItemKind
+from tfviz.layout.sizes import detail_of
+from tfviz.recording.summary import Summary
+from tfviz.recording.text import number_text, tensor_text
+
+_MARGINS = {ItemKind.PLACEHOLDER: 18, ItemKind.LOOP_VARIABLE: 15, ItemKind.VARIABLE: 13}
+_THUMBNAIL = 20
+
+
+def paint_card(painter: QPainter, theme: Theme, item: Item, box: QRectF, look: Look) -> None:
+    style = style_of(theme, item, look)
+    draw_form(painter, item.kind, box, style)
+    if item.kind is ItemKind.PREDICATE:
+        _write_in_diamond(painter, item, box, look, style)
+        return
+    margin = _MARGINS.get(item.kind, 11)
+    left, right, top = box.left() + margin, box.right() - margin, box.top()
+    x = left
+    if item.is_scope:
+        draw_triangle(painter, x + 3, top + 14.5, 1, 0, style.title)
+        x += 12
+    x += write(painter, item.label, Face.TITLE, style.title, x, top + 19, right - x) + 8
+    detail = f"loop × {look.rounds[0]}" if look.rounds and look.rounds[0] else detail_of(item)
+    if right - x > 24:
+        write(painter, detail, Face.SMALL, style.detail, right, top + 19, right - x, align=1)
+
+    line = QRectF(left, top + 25, right - left, 18)
+    if look.progress is not None and not look.value:
+        _draw_progress(painter, line, look.progress, style)
+    elif look.value:
+        _write_value(painter, theme, line, look, look.value, style)
+    else:
+        write(painter, look.note, Face.VALUE, style.detail, left, top + 38, line.width())
+
+
+def paint_plain_card(painter: QPainter, theme: Theme, item: Item, box: QRectF, look: Look) -> None:
+    """From further out: the form and the label alone, which is written larger."""
+    style = style_of(theme, item, look)
+    draw_form(painter, item.kind, box, style)
+    x, y = box.center().x(), box.center().y()
+    room = box.width() - 20
+    write(painter, item.label, Face.LARGE, style.title, x, y + 7, room, align=0.5)
+
+
+def value_text(summary: Summary, letters: int) -> str:
+    """The numbers if they fit, with fewer digits if need be; else shape and range."""
+    if summary.values is not None and not summary.absence:
+        for digits in (4, 3, 2):
+            text = tensor_text(summary.values, letters + 1, digits)
+            if not text.endswith("…") and len(text) <= letters:
+                return text
+    if not summary.finite:
+        return f"{shape_text(summary.shape)} {_not_finite(summary)}"
+    return summary.text(letters)
+
+
+def _not_finite(summary: Summary) -> str:
+    return f"{summary.nans:,} NaN" if summary.nans else f"{summary.infs:,} Inf"
+
+
+def _write_in_diamond(painter: QPainter, item: Item, box: QRectF, look: Look, style: Style) -> None:
+    x, y, room = box.center().x(), box.center().y(), box.width() * 0.6
+    label = " ".join([item.label, *item.operands[:1]])
+    if look.value:
+        write(painter, label, Face.HEADING, style.title, x, y - 1, room, align=0.5)
+        text = value_text(look.value, letters_in(room * 0.8, Face.VALUE))
+        write(painter, text, Face.VALUE, style.value, x, y + 13, room * 0.8, align=0.5)
+    else:
+        write(painter, label, Face.HEADING, style.title, x, y + 4, room * 1.2, align=0.5)
+
+
+def _draw_progress(painter: QPainter, line: QRectF, progress: float, style: Style) -> None:
+    track = QRectF(line.left(), line.center().y() - 3, line.width(), 6)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(blend(style.fill, style.tint, 0.2))
+    painter.drawRoundedRect(track, 3, 3)
+    track.setWidth(max(6, track.width() * progress))
+    painter.setBrush(style.tint)
+    painter.drawRoundedRect(track, 3, 3)
+
+
+def _write_value(
+    painter: QPainter, theme: Theme, line: QRectF, look: Look, value: Summary, style: Style
+) -> None:
+    left, baseline, room = line.left(), line.top() + 13, line.width()
+    text = value_text(value, letters_in(room, Face.VALUE))
+    colour = theme.changed if look.changed and value.finite and not look.dimmed else style.value
+    if value.thumbnail is None or not text.startswith(shape_text(value.shape) + " "):
+        used = write(painter, text, Face.VALUE, colour, left, baseline, room) + 8
+        if look.old_value:
+            was = "was " + value_text(look.old_value, letters_in(room - used, Face.SHAPE) - 4)
+            if fitted(was, Face.SHAPE)[1] <= room - used:
+                write(painter, was, Face.SHAPE, style.detail, left + used, baseline)
+        return
+
+    picture = QRectF(left, line.top() - 1, _THUMBNAIL, _THUMBNAIL)
+    painter.drawImage(picture, thumbnail(value, theme))
+    painter.setPen(theme.border)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRect(picture)
+    left, room = left + _THUMBNAIL + 6, room - _THUMBNAIL - 6
+    shape = shape_text(value.shape) + ("" if value.held else " summary")
+    span = _not_finite(value)
+    if value.finite:
+        span = f"{number_text(value.minimum, 3)} … {number_text(value.maximum, 3)}"
+    write(painter, shape, Face.TINY, style.detail, left, line.top() + 7.5, room)
+    write(painter, span, Face.SHAPE, colour, left, line.top() + 18.5, room)

@@ -1,0 +1,110 @@
+"""A still of the graph as the player has it, to paint on any device."""
+
+import numpy as np
+from PySide6.QtCore import QRectF, QSizeF
+from PySide6.QtGui import QPainter
+
+from tfviz.drawing.appearance import Appearance, Options
+from tfviz.drawing.legend import Legend
+from tfviz.drawing.scene import in_view, paint_parts, rect_of
+from tfviz.drawing.theme import Theme
+from tfviz.errors import TfvizError
+from tfviz.layout.result import Layout, Rect
+from tfviz.layout.sizes import PILL_ROOM
+from tfviz.player.player import Player
+
+MARGIN = 20
+
+
+class Picture:
+    """The whole graph, one `scope` that is in view, or a `rect` of the layout.
+
+    It holds the summaries that the player has at hand, and sends for the rest: `settled_picture`
+    waits for them. Once made, it no longer reads the player.
+    """
+
+    def __init__(
+        self,
+        player: Player,
+        theme: Theme,
+        options: Options | None = None,
+        *,
+        scope: str = "",
+        rect: Rect | None = None,
+        legend: bool = False,
+    ) -> None:
+        layout = player.view.layout
+        if layout is None:
+            raise TfvizError("There is no graph to draw yet.")
+        if scope and scope not in layout.index:
+            raise TfvizError(f"{scope} is not in view. Open the scopes around it first.")
+        self.theme = theme
+        self.layout = layout
+        self.appearance = Appearance(player, layout, options or Options(marks=False))
+        items, edges = in_view(layout, rect) if rect else _inside(layout, scope)
+        self.items: list[int] = items.tolist()
+        self.edges: list[int] = edges.tolist()
+        looks = [self.appearance.item(index) for index in self.items]
+        for index in self.edges:
+            self.appearance.edge(index)
+
+        # The part of the layout that is shown. It depends on the step only through gradients
+        # that the user asked for, so the frames of an animation are all of one size.
+        self.area = rect_of(rect or (layout.box(scope) if scope else layout.bounds))
+        if rect is None:
+            for index, look in zip(self.items, looks, strict=True):
+                if look.gradient and player.gradients.target:
+                    reach = layout.boxes[index, 2] + min(layout.room[index], PILL_ROOM)
+                    self.area.setRight(max(self.area.right(), reach))
+            self.area.adjust(-MARGIN, -MARGIN, MARGIN, MARGIN)
+        width = max(self.area.width() - 2 * MARGIN, 300)
+        self._legend = Legend(theme, self.appearance, self.items, width) if legend else None
+
+    @property
+    def size(self) -> QSizeF:
+        """In pixels at a scale of 1."""
+        if self._legend is None:
+            return self.area.size()
+        width = max(self.area.width(), self._legend.width + 2 * MARGIN)
+        return QSizeF(width, self.area.height() + self._legend.height + MARGIN / 2)
+
+    def paint(self, painter: QPainter, background: bool = True) -> None:
+        """From (0, 0) to `size`, in full detail. Scale the painter for another size."""
+        painter.save()
+        if background:
+            painter.fillRect(QRectF(0, 0, self.size.width(), self.size.height()), self.theme.canvas)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if self._legend:
+            self._legend.paint(painter, MARGIN, self.area.height())
+            painter.setClipRect(QRectF(0, 0, self.area.width(), self.area.height()))
+        painter.translate(-self.area.topLeft())
+        paint_parts(painter, self.theme, self.appearance, self.items, self.edges)
+        painter.restore()
+
+
+def settled_picture(
+    player: Player,
+    theme: Theme,
+    options: Options | None = None,
+    *,
+    scope: str = "",
+    rect: Rect | None = None,
+    legend: bool = False,
+) -> Picture:
+    """Blocks until the layout and every value in the picture have arrived."""
+    player.wait(lambda: (player.view.layout, not player.view.busy)[1])
+    Picture(player, theme, options, scope=scope, rect=rect)
+    player.wait(lambda: not player.tensors.busy)
+    return Picture(player, theme, options, scope=scope, rect=rect, legend=legend)
+
+
+def _inside(layout: Layout, scope: str) -> tuple[np.ndarray, np.ndarray]:
+    if not scope:
+        return np.arange(len(layout.items)), np.arange(len(layout.edges))
+    box = np.array(layout.box(scope))
+    low, high = box[:2] - 0.01, box[2:] + 0.01
+    items, edges = (
+        np.flatnonzero(((boxes[:, :2] >= low) & (boxes[:, 2:] <= high)).all(axis=1))
+        for boxes in (layout.boxes, layout.edge_boxes)
+    )
+    return items, edges

@@ -1,0 +1,5 @@
+"""The widget that shows the graph."""
+
+from tfviz.ui.canvas.canvas import GraphCanvas
+
+__all__ = ["GraphCanvas"]
