@@ -1,0 +1,83 @@
+"""Reads a value from a file off the window's thread, asking where the file leaves a choice."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QWidget
+
+from tfviz.errors import FeedError, TfvizError
+from tfviz.feeds import reading
+from tfviz.feeds.documents import KeysError
+from tfviz.feeds.dtypes import Array
+from tfviz.feeds.tables import ColumnsError
+from tfviz.player.player import Player
+from tfviz.ui.background import Latest, in_background
+from tfviz.ui.forms import Form, choose_file
+
+_KINDS = {
+    "Arrays, tables and pictures": [
+        *reading.ARRAY_SUFFIXES,
+        *reading.TEXT_SUFFIXES,
+        *reading.PICTURE_SUFFIXES,
+    ],
+    "All files": [""],
+}
+
+
+class FileReader:
+    """Reads one file at a time for a widget. A newer request, or `cancel`, drops the older."""
+
+    def __init__(
+        self, owner: QWidget, player: Player, failed: Callable[[TfvizError], None]
+    ) -> None:
+        self._owner, self._player, self._failed = owner, player, failed
+        self._latest = Latest(owner)
+        self.cancel = self._latest.forget
+
+    def choose(self, name: str, then: Callable[[Path], object]) -> None:
+        choose_file(self._owner, f"A value for {name}", _KINDS, then)
+
+    def read(self, work: Callable[..., Array], then: Callable[[Array], object]) -> None:
+        """`work` is `read_feed` or `read_rows`, given all but its `key` and `columns`."""
+
+        def again(**choice: Any) -> None:
+            self.read(partial(work, **choice), then)
+
+        def deliver(value: Array) -> None:
+            try:
+                then(value)
+            except TfvizError as error:
+                self._failed(error)
+
+        def ask_or_fail(error: TfvizError) -> None:
+            self._failed(error)
+            if isinstance(error, ColumnsError):
+                self._ask_for_columns(error, again)
+            elif isinstance(error, KeysError) and error.keys:
+                keys = QComboBox()
+                keys.addItems(error.keys)
+                fields = [("Feed", keys)]
+                Form(
+                    self._owner, "Choose", str(error), fields, lambda: again(key=keys.currentText())
+                )
+
+        self.cancel()
+        in_background(self._player, work, self._latest(deliver), self._latest(ask_or_fail))
+
+    def _ask_for_columns(self, error: ColumnsError, again: Callable[..., None]) -> None:
+        columns = QListWidget(selectionMode=QListWidget.SelectionMode.ExtendedSelection)
+        columns.setTextElideMode(Qt.TextElideMode.ElideRight)
+        for number, heading in enumerate(error.headings, 1):
+            QListWidgetItem(f"{number}   {heading}", columns)
+
+        def apply() -> None:
+            chosen = sorted(index.row() for index in columns.selectedIndexes())
+            if not chosen:
+                raise FeedError("Select at least one column.")
+            again(columns=chosen)
+
+        note = f"{error} Select the columns to feed; Shift and Ctrl select several."
+        Form(self._owner, "Choose columns", note, [("Columns", columns)], apply, "Feed")

@@ -1,0 +1,77 @@
+"""The list of a run's inputs, with the switches that choose what a run starts from."""
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+
+from tfviz.graph.nodes import TensorSpec
+from tfviz.player.changes import Change
+from tfviz.player.player import Player
+from tfviz.ui.bridge import guarded, listen
+from tfviz.ui.feeds.row import InputRow
+from tfviz.ui.widgets import MARGIN, Label, column, heading, set_role
+
+
+class FeedsPanel(QWidget):
+    def __init__(self, player: Player) -> None:
+        super().__init__()
+        self._player = player
+        self._rows: dict[tuple[str, TensorSpec], InputRow] = {}
+        self._list = column(spacing=12)
+        self.hint = Label(role="muted", wrap=True)
+        self.training = QCheckBox("Training mode")
+        self.training.setToolTip("Dropout drops, and batch normalisation uses the batch.")
+        self.training.clicked.connect(guarded(player, self._switch_mode))
+        self.moment = QComboBox(accessibleName="Which feeds and variables to start from")
+        set_role(self.moment, "small")
+        self.moment.addItems(["As the script began", "As the script ended"])
+        self.moment.setToolTip("The feeds and variables of its first call, or those it ended with.")
+        self.moment.activated.connect(guarded(player, self._switch_moment))
+        parts = heading("Feeds"), self.hint, self._list, self.training, self.moment
+        self.setLayout(column(*parts, spacing=10, margin=MARGIN))
+
+        edit = QAction("Edit the feeds", self, shortcut=QKeySequence("Ctrl+Shift+F"))
+        edit.triggered.connect(self._focus_first)
+        self.commands = [edit]
+        listen(self, player, Change.MODEL | Change.GRAPH | Change.FEEDS | Change.RUN, self._refresh)
+        self._refresh()
+
+    @property
+    def rows(self) -> dict[str, InputRow]:
+        return {name: row for (name, _), row in self._rows.items()}
+
+    def _refresh(self) -> None:
+        player = self._player
+        entry, model = player.entry, player.model
+        inputs = {(row.input.name, row.input.spec): row.input for row in player.feeds.rows}
+        if list(inputs) != list(self._rows):
+            for key, row in self._rows.items():
+                self._list.removeWidget(row)
+                if key not in inputs:
+                    row.discard()
+            self._rows = {
+                key: self._rows.get(key) or InputRow(player, item) for key, item in inputs.items()
+            }
+            for row in self._rows.values():
+                self._list.addWidget(row)
+        for row in self._rows.values():
+            row.refresh()
+        self.hint.setText("This run has no inputs." if entry else "A model's inputs appear here.")
+        self.hint.setVisible(not inputs)
+        self.commands[0].setEnabled(bool(inputs))
+        live = bool(model and not model.recorded)
+        self.training.setVisible(live and bool(entry and entry.other_mode))
+        self.training.setChecked(bool(entry and entry.training))
+        self.moment.setVisible(live and bool(entry and entry.has_final_state))
+        self.moment.setCurrentIndex(int(player.final_state))
+
+    def _switch_mode(self) -> None:
+        if self._player.entry:
+            self._player.choose_entry(self._player.entry.other_mode)
+
+    def _switch_moment(self) -> None:
+        self._player.use_final_state(bool(self.moment.currentIndex()))
+
+    def _focus_first(self) -> None:
+        field = next(iter(self._rows.values())).field
+        field.setFocus()
+        field.selectAll()

@@ -1,0 +1,221 @@
+"""One input's name, text field and menu."""
+
+import itertools
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QSpinBox, QWidget
+
+from tfviz import limits
+from tfviz.errors import TfvizError
+from tfviz.feeds.dtypes import Array
+from tfviz.feeds.fills import Fill, fill, likely_shape
+from tfviz.feeds.literals import parse_literal
+from tfviz.feeds.reading import is_picture, read_feed, read_rows
+from tfviz.feeds.scaling import Scaling
+from tfviz.graph.entries import Input
+from tfviz.graph.nodes import shape_text
+from tfviz.player.feeds import FeedRow
+from tfviz.player.player import Player
+from tfviz.ui.feeds.files import FileReader
+from tfviz.ui.forms import Form
+from tfviz.ui.widgets import ElidedLabel, Label, button, column, row, set_role, tooltip
+
+_TYPING_PAUSE_MS = 900  # Half a literal is no fault, so a complaint waits this long.
+_USUAL_BATCH = 32
+
+
+class InputRow(QWidget):
+    """Each keystroke goes to the player, so that a run never uses other than what is shown."""
+
+    _seeds = itertools.count()
+
+    def __init__(self, player: Player, item: Input) -> None:
+        super().__init__()
+        self._player, self._name, self._spec = player, item.name, item.spec
+        self._files = FileReader(self, player, self._complain)
+        self._picture: Path | None = None
+        self._refusal = ""  # Why the latest fill or file was not taken. The row is as it was.
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._typing.timeout.connect(self.refresh)
+
+        self.field = QLineEdit(maxLength=limits.LITERAL_CHARACTERS + 1)
+        set_role(self.field, "mono")
+        self.field.setAccessibleName(f"Value of {item.name}")
+        self.field.setAcceptDrops(False)
+        self.field.textEdited.connect(self._type)
+        self.field.editingFinished.connect(self._stop_typing)
+        self.more = button("…", self._open_menu, tip="Fill, or feed from a file")
+        self.more.setAccessibleName(f"Other ways to feed {item.name}")
+        self.problem = Label(role="danger small", wrap=True)
+        self.note = Label(role="muted small", wrap=True)
+        self.scaling = QComboBox(accessibleName=f"Scaling of the picture fed to {item.name}")
+        set_role(self.scaling, "small")
+        for scaling in Scaling:
+            self.scaling.addItem(f"Pixels from {scaling}")
+        self.scaling.setCurrentIndex(list(Scaling).index(Scaling.usual_for(item.spec)))
+        self.scaling.activated.connect(lambda: self._picture and self.feed_file(self._picture))
+
+        title = row(
+            ElidedLabel(item.name, "strong placeholder", Qt.TextElideMode.ElideMiddle),
+            None,
+            Label(str(item.spec), "mono muted small"),
+        )
+        entry = row(self.field, self.more, spacing=6)
+        self.setLayout(column(title, entry, self.scaling, self.problem, self.note, spacing=4))
+        self.setAcceptDrops(True)
+
+    def refresh(self) -> None:
+        state = self._player.feeds.row(self._name)
+        model = self._player.model
+        recorded = bool(model and model.recorded)
+        self.field.setReadOnly(recorded)
+        self.more.setEnabled(not recorded)
+        if self.field.text() != state.text and not self._typing.isActive():
+            self.field.setText(state.text)
+            self.field.setCursorPosition(0)
+        self.field.setPlaceholderText(_stand_in(state))
+        self.field.setToolTip(tooltip(state.text[:1000] or _stand_in(state)))
+        problem = self._refusal or ("" if self._typing.isActive() else state.problem)
+        set_role(self.field, "mono danger" if problem and not self._refusal else "mono")
+        ignored = state.input.tensor in self._player.transport.ignored
+        note = "This run does not use it." if ignored else _origin(state)
+        for label, text in ((self.problem, problem), (self.note, note)):
+            label.setText(text)
+            label.setVisible(bool(text))
+        from_picture = self._picture is not None and state.origin == self._picture.name
+        self.scaling.setVisible(from_picture and self._spec.dtype not in ("string", "bool"))
+
+    def discard(self) -> None:
+        """Its input is gone, so nothing that is under way may reach the player."""
+        self._typing.stop()
+        self._files.cancel()
+        self.hide()
+        self.deleteLater()
+
+    def feed_file(self, path: Path) -> None:
+        def give(value: Array) -> None:
+            self._picture = path if is_picture(path) else None
+            self._give(value, path.name)
+
+        scaling = list(Scaling)[self.scaling.currentIndex()]
+        self._read(partial(read_feed, path, self._spec, self._name, scaling), path.name, give)
+
+    def feed_batches(self, path: Path) -> None:
+        def ask_for_size(rows: Array) -> None:
+            def give(size: int) -> None:
+                self._refusal = ""
+                self._player.feeds.give_batches(self._name, rows, size, path.name)
+
+            if self._spec.shape and self._spec.shape[0]:
+                give(self._spec.shape[0])
+                return
+            self.refresh()
+            size = QSpinBox(minimum=1, maximum=max(1, len(rows)))
+            size.setValue(self._others_batch() or _USUAL_BATCH)
+            note = (
+                f"{path.name} has {len(rows):,} rows. Each run takes the next few, in order. Give "
+                "inputs that belong together the same number."
+            )
+            title = f"Batches for {self._name}"
+            Form(self, title, note, [("Rows a run", size)], lambda: give(size.value()), "Feed")
+
+        self._read(partial(read_rows, path, self._spec, self._name), path.name, ask_for_size)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if self.more.isEnabled() and any(url.isLocalFile() for url in event.mimeData().urls()[:1]):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.feed_file(Path(event.mimeData().urls()[0].toLocalFile()))
+
+    def _type(self, text: str) -> None:
+        self._typing.start()
+        self._attempt(lambda: self._player.feeds.type(self._name, text))
+
+    def _stop_typing(self) -> None:
+        if self._typing.isActive():
+            self._typing.stop()
+            self.refresh()
+
+    def _open_menu(self) -> None:
+        self._stop_typing()
+        state = self._player.feeds.row(self._name)
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for kind in Fill:
+            menu.addAction(kind.capitalize(), partial(self._fill, kind))
+        menu.addSeparator()
+        menu.addAction("Paste", self._paste)
+        menu.addAction("From a file…", lambda: self._files.choose(self._name, self.feed_file))
+        if self._spec.shape != ():
+            choose = partial(self._files.choose, self._name, self.feed_batches)
+            menu.addAction("In batches from a file…", choose)
+        menu.addSeparator()
+        has_own = state.input.given_shape is not None
+        restore = menu.addAction(
+            "Back to the script's own" if has_own else "Clear",
+            lambda: self._attempt(lambda: self._player.feeds.restore(self._name)),
+        )
+        restore.setEnabled(state.is_users)
+        menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
+
+    def _fill(self, kind: Fill) -> None:
+        shape = self._player.feeds.row(self._name).shape
+        if shape is None:
+            shape = likely_shape(self._spec, self._others_batch())
+        seed = next(self._seeds) if kind is Fill.RANDOM else 0
+        origin = f"random, seed {seed}" if kind is Fill.RANDOM else str(kind)
+        work = partial(fill, kind, self._spec, self._name, shape, seed)
+        self._read(work, "", lambda value: self._give(value, origin))
+
+    def _paste(self) -> None:
+        work = partial(parse_literal, QGuiApplication.clipboard().text(), self._spec, self._name)
+        self._read(work, "", lambda value: self._give(value, "pasted"))
+
+    def _others_batch(self) -> int | None:
+        """How many examples the other inputs hold, which this one will have to match."""
+        others = (other for other in self._player.feeds.rows if other.input.name != self._name)
+        shapes = ((other.input.spec.shape, other.shape) for other in others)
+        return next((fed[0] for free, fed in shapes if free and free[0] is None and fed), None)
+
+    def _read(self, work: Callable[..., Array], file: str, then: Callable[[Array], None]) -> None:
+        self._typing.stop()
+        self._refusal = ""
+        self._files.read(work, then)
+        if file:
+            self.problem.hide()
+            self.note.setText(f"Reading {file}…")
+            self.note.show()
+
+    def _give(self, value: Array, origin: str) -> None:
+        self._player.feeds.give(self._name, value, origin)
+
+    def _attempt(self, change: Callable[[], None]) -> None:
+        self._files.cancel()
+        self._refusal = ""
+        try:
+            change()
+        except TfvizError as error:
+            self._complain(error)
+
+    def _complain(self, error: TfvizError) -> None:
+        self._refusal = str(error)
+        self.refresh()
+
+
+def _stand_in(state: FeedRow) -> str:
+    """What an empty field says."""
+    if state.shape is not None:
+        return f"{shape_text(state.shape)} {'' if state.is_users else 'from the script'}".strip()
+    return "optional" if state.input.optional else "type a value"
+
+
+def _origin(state: FeedRow) -> str:
+    if state.batch_size and state.value is not None:
+        return f"{state.origin}: {state.batch_size:,} of its {len(state.value):,} rows a run"
+    is_plain = state.text and state.origin in (Fill.ZEROS, Fill.ONES, Fill.RANGE, "pasted")
+    return "" if is_plain else state.origin

@@ -1,0 +1,78 @@
+"""The variables and their values at the cursor, as a table that asks only for rows in view."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+
+from tfviz.graph.entries import Variable
+from tfviz.graph.nodes import TensorRef
+from tfviz.layout.nesting import is_made_up
+from tfviz.player.player import Player
+from tfviz.ui.look import look
+from tfviz.ui.tensors.shown import brief_text
+from tfviz.ui.widgets import tooltip
+
+_Place = QModelIndex | QPersistentModelIndex
+_TOP = QModelIndex()
+_Role = Qt.ItemDataRole
+_VALUE_CHARACTERS = 20
+
+
+class VariableTable(QAbstractTableModel):
+    def __init__(self, player: Player, parent: QObject) -> None:
+        super().__init__(parent)
+        self._player = player
+        self.variables: Sequence[Variable] = ()
+
+    def list(self, variables: Sequence[Variable]) -> None:
+        if variables != self.variables:
+            self.beginResetModel()
+            self.variables = variables
+            self.endResetModel()
+
+    def label(self, variable: Variable) -> str:
+        """The script's own name for a variable that it gave TensorFlow none for."""
+        node = self._player.graph.nodes.get(variable.name)
+        return node.alias if node and node.alias and is_made_up(node) else variable.name
+
+    def rowCount(self, parent: _Place = _TOP) -> int:
+        return 0 if parent.isValid() else len(self.variables)
+
+    def columnCount(self, parent: _Place = _TOP) -> int:
+        return 2
+
+    def data(self, index: _Place, role: int = _Role.DisplayRole) -> Any:
+        variable = self.variables[index.row()]
+        if role == _Role.ToolTipRole:
+            kind = "" if variable.trainable else ", not trainable"
+            return tooltip(f"{variable.name}\n{variable.spec}{kind}\nDouble-click to change it.")
+        return self._value(variable, role) if index.column() else self._name(variable, role)
+
+    def _name(self, variable: Variable, role: int) -> Any:
+        match role:
+            case _Role.DisplayRole:
+                return self.label(variable)
+            case _Role.FontRole:
+                return look().sans(bold=variable.trainable)
+            case _Role.ForegroundRole:
+                return look().theme.variable if variable.trainable else look().theme.muted
+        return None
+
+    def _value(self, variable: Variable, role: int) -> Any:
+        if role == _Role.FontRole:
+            return look().mono()
+        if role == _Role.TextAlignmentRole:
+            return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        player, tensor = self._player, TensorRef(variable.name)
+        if (
+            role not in (_Role.DisplayRole, _Role.ForegroundRole)
+            or tensor.node not in player.graph.nodes
+        ):
+            return None
+        summary = player.tensors.peek(player.value(tensor))
+        if role == _Role.DisplayRole:
+            return brief_text(summary, _VALUE_CHARACTERS) if summary else ""
+        if summary and not summary.finite:
+            return look().theme.danger
+        return look().theme.changed if player.old_value(tensor) else None

@@ -1,0 +1,1 @@
+"""Shows any tensor as a table, a plot, an image or a histogram."""

@@ -1,0 +1,64 @@
+"""Takes a tensor, or the picture of one, out of the window."""
+
+import re
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QPoint
+from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtWidgets import QWidget
+
+from tfviz.feeds.literals import literal_text
+from tfviz.feeds.saving import save_tensor
+from tfviz.files import replacing
+from tfviz.player.player import Player
+from tfviz.ui.background import in_background
+from tfviz.ui.bridge import reporting
+from tfviz.ui.forms import choose_file
+from tfviz.ui.look import look
+from tfviz.ui.tensors.shown import Shown
+
+COPIED_ENTRIES = 100_000
+
+_PICTURE_SCALE = 3
+
+
+def save_values(parent: QWidget, player: Player, shown: Shown, name: str) -> None:
+    def save(path: Path) -> None:
+        in_background(
+            player,
+            lambda: save_tensor(shown.tensors.array(shown.key), path),
+            lambda _: None,
+            lambda error: player.report(f"{name} was not saved. {error}"),
+            must_finish=True,
+        )
+
+    kinds = {"NumPy array": [".npy"], "Table": [".csv", ".tsv"]}
+    choose_file(parent, f"Save {name}", kinds, save, _file_name(name))
+
+
+def copy_values(player: Player, shown: Shown) -> None:
+    in_background(
+        player,
+        lambda: literal_text(shown.tensors.array(shown.key)),
+        lambda text: QGuiApplication.clipboard().setText(text),
+        lambda error: player.report(str(error)),
+    )
+
+
+def save_picture(widget: QWidget, player: Player, name: str) -> None:
+    picture = QImage(widget.size() * _PICTURE_SCALE, QImage.Format.Format_RGB32)
+    picture.setDevicePixelRatio(_PICTURE_SCALE)
+    picture.fill(look().theme.panel)
+    widget.render(picture, QPoint())
+
+    def save(path: Path) -> None:
+        encoded = QBuffer()
+        picture.save(encoded, "PNG")  # type: ignore[call-overload]
+        with reporting(player), replacing(path) as stream:
+            stream.write(encoded.data().data())
+
+    choose_file(widget, f"Save a picture of {name}", {"PNG": [".png"]}, save, _file_name(name))
+
+
+def _file_name(name: str) -> str:
+    return re.sub(r"[^\w-]+", "_", name).strip("_")[-100:] or "tensor"

@@ -1,0 +1,306 @@
+"""One tensor of a run, in the form that the user picks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtWidgets import QDialog, QMenu, QTabBar, QWidget
+
+from tfviz.feeds.literals import entry_text
+from tfviz.graph.nodes import shape_text
+from tfviz.player.changes import Change
+from tfviz.player.player import Player
+from tfviz.player.tensors import Tensors
+from tfviz.recording.keys import TensorKey, sparse_parts
+from tfviz.recording.summary import Absence, Summary
+from tfviz.recording.text import number_text
+from tfviz.ui.background import Latest
+from tfviz.ui.bridge import listen
+from tfviz.ui.look import look
+from tfviz.ui.tensors import exporting
+from tfviz.ui.tensors.charts import HistogramPlot, LinePlot
+from tfviz.ui.tensors.image import Image
+from tfviz.ui.tensors.shown import Index, Shown
+from tfviz.ui.tensors.slicer import Slicer
+from tfviz.ui.tensors.slicing import Slicing
+from tfviz.ui.tensors.table import Table
+from tfviz.ui.widgets import MARGIN, ElidedLabel, Label, button, column, row, set_role
+
+PAGES = ("Table", "Plot", "Image", "Histogram")
+SPARSE_FORMS = ("Dense", "Row numbers", "Their values")
+
+_FEW_ENTRIES = 8
+
+
+class TensorView(QWidget):
+    """Holds no more than what is in view, so a tensor may be of any size."""
+
+    pointed = Signal(object)  # An entry's index.
+    activated = Signal(object)  # The same, on a double click or Enter.
+    _changed = Signal()
+
+    def __init__(
+        self, player: Player, tint: str = "positive", lines: int = 5, *, brief: bool = False
+    ) -> None:
+        """`tint` names a colour of the theme; `lines` is the table's height, or 0 to fill the room.
+
+        A brief view shows a few entries as a bare table.
+        """
+        super().__init__()
+        self._player, self._tint, self._brief = player, tint, brief
+        self._latest = Latest(self)
+        self._wanted: tuple[Tensors, TensorKey] | None = None
+        self._name = ""
+        self._chosen_page: int | None = None
+        self._lit: Sequence[Index] = ()
+        self.shown: Shown | None = None
+        self.slicing = Slicing.usual_for(())
+
+        self.table = Table(tint, lines)
+        self.image = Image(tint, compact=bool(lines))
+        self.plot = LinePlot(tint, compact=bool(lines))
+        self.histogram = HistogramPlot(tint, compact=bool(lines))
+        self._pages = (self.table, self.plot, self.image, self.histogram)
+        self.tabs = _tab_bar(PAGES, "How to show the tensor")
+        self.forms = _tab_bar(SPARSE_FORMS, "Which form of the IndexedSlices")
+        self.slicer = Slicer()
+        self.message = Label(role="muted", wrap=True)
+        self.note = Label(role="muted small", wrap=True)
+        self.statistics = Label(role="mono muted small", wrap=True)
+        self.alarm = Label(role="mono danger small")
+        self.readout = ElidedLabel(role="mono small")
+        self.more = button("…", self._open_menu, "quiet small", "Axes, enlarge, copy, save")
+        self.more.setAccessibleName("More for this tensor")
+        self._parts: tuple[QWidget, ...] = (
+            *(self.forms, self.slicer, *self._pages),
+            *(self.message, self.note, self.statistics, self.alarm, self.readout),
+        )
+        self.setLayout(column(row(self.tabs, None, self.more, spacing=0), *self._parts, spacing=5))
+        self._show_only()
+
+        for page in self._pages:
+            page.failed.connect(self._say)
+        for picture in (self.plot, self.image, self.histogram):
+            picture.described.connect(partial(_set_text, self.note))
+        self.table.pointed.connect(self._point_at)
+        self.image.pointed.connect(self._point_at)
+        self.table.activated.connect(lambda index: self._pass_on(self.activated.emit, index))
+        self.tabs.currentChanged.connect(self._choose_page)
+        self.forms.currentChanged.connect(lambda: self._look_up())
+        self.slicer.moved.connect(lambda axis, at: self._slice(self.slicing.at(axis, at)))
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(self._open_menu)
+        listen(self, player, Change.VALUES, self._look_up)
+
+    def present(self, key: TensorKey | None, name: str, tensors: Tensors | None = None) -> None:
+        """Call it again after each new run: a key means something only within one."""
+        if name != self._name:
+            self._name, self._lit, self.table.current = name, (), None
+            self.table.setAccessibleName(f"Entries of {name}")
+            self.image.light(())
+        self._wanted = None if key is None else (tensors or self._player.tensors, key)
+        self._look_up()
+        self._changed.emit()
+
+    def light(self, entries: Sequence[Index]) -> None:
+        """Marks entries, and turns to the plane that holds the first."""
+        self._lit = entries
+        if self.shown and all(len(index) == len(self.slicing.shape) for index in entries):
+            if entries:
+                self._slice(replace(self.slicing, position=entries[0]))
+            self.table.light(entries)
+            self.image.light(entries)
+
+    def _look_up(self) -> None:
+        if self._wanted is None:
+            self.shown = None
+            self._show_only()
+            return
+        tensors, key = self._wanted
+        summary = tensors.peek(key)
+        parts = sparse_parts(key) if summary and summary.sparse else None
+        if parts:
+            key = (key, *parts)[self.forms.currentIndex()]
+            summary = tensors.peek(key)
+        shown = Shown(tensors, key, summary) if summary else None
+        if shown != self.shown:
+            self.shown = shown
+            self._arrange(is_sparse=bool(parts))
+
+    def _arrange(self, *, is_sparse: bool) -> None:
+        shown = self.shown
+        if shown is None:  # On its way. All stays in place, so that stepping does not flicker.
+            for label in (self.statistics, self.alarm, self.readout, self.message):
+                label.setText(" ")
+            self._turn_page()
+            return
+        summary = shown.summary
+        self.statistics.setText(_statistics(summary))
+        self.alarm.setText(f"{summary.nans:,} NaN   {summary.infs:,} Inf")
+        self.message.setText(_why_no_entries(summary))
+        bare = summary.size <= (_FEW_ENTRIES if self._brief else 1)
+        parts: list[QWidget] = [self.forms] if is_sparse else []
+        parts += [self.statistics] if self.statistics.text() and not bare else []
+        parts += [] if summary.finite or bare else [self.alarm]
+        if self.message.text():
+            self._show_only(self.message, *parts)
+            return
+        if summary.shape != self.slicing.shape:
+            self.slicing = Slicing.usual_for(summary.shape)
+        has_pages = shown.is_real and not bare
+        usual = "Image" if len(summary.shape) > 2 and summary.values is None else "Table"
+        page = PAGES.index(usual) if self._chosen_page is None else self._chosen_page
+        self.tabs.blockSignals(True)
+        self.tabs.setCurrentIndex(page if has_pages else 0)
+        self.tabs.blockSignals(False)
+        parts += [self.tabs] if has_pages else []
+        parts += [] if bare else [self.more]
+        self._show_only(self._pages[self.tabs.currentIndex()], *parts)
+        self._turn_page()
+        self.light(self._lit)
+
+    def _turn_page(self) -> None:
+        self._latest.forget()
+        current = self._pages[self.tabs.currentIndex()]
+        for page in self._pages:
+            if page is not current or self.shown:
+                page.setVisible(page is current)
+        if self.shown:
+            self.note.hide()
+            self.slicer.present(self.slicing)
+            self.slicer.setVisible(len(self.slicing.shape) > 2 and current is not self.histogram)
+        current.present(self.shown, self.slicing)
+
+    def _show_only(self, *visible: QWidget) -> None:
+        for part in (self.tabs, self.more, *self._parts):
+            part.setVisible(part in visible)
+
+    def _choose_page(self, page: int) -> None:
+        self._chosen_page = page
+        self._turn_page()
+
+    def _slice(self, slicing: Slicing) -> None:
+        if slicing != self.slicing:
+            self.slicing = slicing
+            self._turn_page()
+
+    def _say(self, problem: str) -> None:
+        _set_text(self.message, problem)
+
+    def _point_at(self, index: Index) -> None:
+        def read_out(entry: np.ndarray) -> None:
+            value = entry[()]
+            text = entry_text(value[:2000] if isinstance(value, bytes) else value)
+            _set_text(self.readout, f"{list(index)} = {text}" if index else f"exactly {text}")
+
+        self._latest.forget()
+        if self.shown:
+            self.shown.fetch(index, self._latest(read_out), lambda error: None)
+            self._pass_on(self.pointed.emit, index)
+
+    def _pass_on(self, emit: Callable[[Index], object], index: Index) -> None:
+        """An index into one part of IndexedSlices is none into the tensor."""
+        if self.shown and self._wanted and self.shown.key == self._wanted[1]:
+            emit(index)
+
+    def _open_menu(self, at: QPoint | None = None) -> None:
+        shown, player, name = self.shown, self._player, self._name
+        if shown is None or shown.summary.absence or not shown.summary.held:
+            return
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._add_axes(menu)
+        menu.addAction("Enlarge", self._enlarge)
+        copy = menu.addAction("Copy values", lambda: exporting.copy_values(player, shown))
+        copy.setEnabled(shown.summary.size <= exporting.COPIED_ENTRIES)
+        menu.addAction("Save values…", lambda: exporting.save_values(self, player, shown, name))
+        page = self._pages[self.tabs.currentIndex()]
+        menu.addAction("Save picture…", lambda: exporting.save_picture(page, player, name))
+        menu.popup(self.mapToGlobal(self.more.geometry().bottomLeft() if at is None else at))
+
+    def _add_axes(self, menu: QMenu) -> None:
+        slicing = self.slicing
+        if self.message.isVisible():
+            return
+
+        def offer(to: QMenu, text: str, checked: bool, result: Slicing) -> None:
+            action = to.addAction(text, lambda: self._slice(result))
+            action.setCheckable(True)
+            action.setChecked(checked)
+
+        roles = {"rows": "Down", "columns": "Across", "channels": "A tile each"}
+        for role, title in list(roles.items())[
+            : len(slicing.shape) if slicing.rows is not None else 0
+        ]:
+            axes = menu.addMenu(title)
+            for axis, size in enumerate(slicing.shape):
+                held = getattr(slicing, role) == axis
+                offer(axes, f"Axis {axis}, of {size:,}", held, slicing.with_role(role, axis))
+        if self.image.isVisible() and slicing.depth == 3:
+            toggled = replace(slicing, colour=not slicing.colour, fold=False)
+            offer(menu, "Red, green and blue", slicing.colour, toggled)
+        if self.image.isVisible() and slicing.side:
+            toggled = replace(slicing, fold=not slicing.fold, colour=False)
+            offer(menu, "Fold each row into a square", slicing.fold, toggled)
+        menu.addSeparator()
+
+    def _enlarge(self) -> None:
+        """Opens a window that follows this view from step to step."""
+        dialog = QDialog(self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        large = TensorView(self._player, self._tint, lines=0)
+        large.slicing, large._chosen_page = self.slicing, self.tabs.currentIndex()
+        large.pointed.connect(self.pointed)
+        large.activated.connect(self.activated)
+
+        def follow() -> None:
+            tensors, key = self._wanted or (None, None)
+            dialog.setWindowTitle(self._name)
+            large.present(key, self._name, tensors)
+
+        self._changed.connect(follow)
+        dialog.finished.connect(lambda: self._changed.disconnect(follow))
+        follow()
+        dialog.setLayout(column(large, margin=MARGIN))
+        dialog.resize(look().px(820), look().px(560))
+        dialog.show()
+
+
+def _tab_bar(titles: Sequence[str], purpose: str) -> QTabBar:
+    bar = QTabBar(expanding=False, usesScrollButtons=False)
+    bar.setAccessibleName(purpose)
+    set_role(bar, "tight")
+    for title in titles:
+        bar.addTab(title)
+    return bar
+
+
+def _set_text(label: Label, text: str) -> None:
+    label.setText(text)
+    label.setVisible(bool(text))
+
+
+def _statistics(summary: Summary) -> str:
+    if summary.mean is None:
+        return ""
+    if summary.dtype == "bool":
+        return f"{round(summary.mean * summary.size):,} of {summary.size:,} True"
+    figures = {"min": summary.minimum, "mean": summary.mean, "max": summary.maximum}
+    return "  ".join(f"{word}\u00a0{number_text(value)}" for word, value in figures.items())
+
+
+def _why_no_entries(summary: Summary) -> str:
+    openings = {
+        Absence.NONE: "None.",
+        Absence.UNKNOWN: "Cannot be computed.",
+        Absence.UNINITIALIZED: "No value yet.",
+        Absence.OPAQUE: "" if summary.reason else f"A {summary.dtype} tensor shows no entries.",
+    }
+    if summary.absence:
+        return f"{openings[summary.absence]} {summary.reason}".strip()
+    if not summary.held and summary.values is None:
+        kept = summary.reason or "Only a summary of this tensor was kept."
+        return f"{kept} It has shape {shape_text(summary.shape)} and begins {summary.head}"
+    return "" if summary.size else f"Empty: shape {shape_text(summary.shape)} holds no entries."
