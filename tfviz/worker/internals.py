@@ -15,7 +15,7 @@ from tensorflow.python.eager.polymorphic_function import (
 )
 from tensorflow.python.framework import op_callbacks, op_def_library, op_def_registry, ops, stack
 from tensorflow.python.ops import cond_v2, gradients_util
-from tensorflow.python.util import lazy_loader, nest, tf_stack
+from tensorflow.python.util import deprecation, lazy_loader, nest, tf_stack
 from tensorflow.tools.compatibility import all_renames_v2
 
 __all__ = [
@@ -114,4 +114,4 @@ def forget_defaults() -> None:
     switches[:] = [switch for switch in switches if switch.enter_context_fn is context.eager_mode]
 
 
-__all__ += ["all_renames_v2", "lazy_loader", "op_callbacks"]
+__all__ += ["all_renames_v2", "deprecation", "lazy_loader", "op_callbacks"]

@@ -37,7 +37,7 @@ class Watch:
     def __init__(self, request: ModelRequest, sink: Sink) -> None:
         self.request = request
         self.sink = sink
-        self.sources = Sources(Path(request.path).parent, sink.source)
+        self.sources = Sources(Path(request.path).resolve().parent, lambda f: self.sink.source(f))
         self.keras = request.keras or 3  # Which one the script gets.
         self.error: BaseException | None = None
         self.stopped = ""  # Why the script was cut short, as a sentence.

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import takewhile
 from typing import Any
 
 import tensorflow as tf
@@ -13,6 +14,8 @@ from tfviz.worker.loaders.script.patches import replaced, wrapped
 from tfviz.worker.loaders.script.sources import Sources
 
 Call = Callable[..., Any]
+
+_CHOOSE_SOURCES = frozenset({"compute_gradients", "minimize", "train_step"})
 
 
 class _ScopeOf(str):
@@ -77,7 +80,8 @@ class Backward(threading.local):
         for source in missing:
             is_variable = isinstance(source, tf.Variable)
             name = source.name.rpartition(":")[0] if is_variable or _is_symbolic(source) else ""
-            found = facts.NoneGradient(_tensor_of(source), name, self._sources.here())
+            line = self._sources.here()
+            found = facts.NoneGradient(_tensor_of(source), name, line, self._by_library())
             facts.of(self._target).none_gradients.append(found)
 
     def _gradients(self, build: Call, ys: Any, xs: Any, *args: Any, **kwargs: Any) -> Any:
@@ -87,15 +91,16 @@ class Backward(threading.local):
             if asked:
                 wanted = list(xs) if isinstance(xs, list | tuple) else [xs]
                 missing = [x for x, g in zip(wanted, gradients, strict=True) if g is None]
-                if 0 < len(missing) < len(wanted) and self._in_optimizer():
+                if 0 < len(missing) < len(wanted) and self._by_library():
                     # It asks for every trainable variable, another network's too.
                     feeding = _feeding(self._target)
                     missing = [x for x in missing if getattr(x, "op", None) in feeding]
                 self._note_missing(missing)
         return gradients
 
-    def _in_optimizer(self) -> bool:
-        return any(f.f_code.co_name == "compute_gradients" for f in self._sources.frames())
+    def _by_library(self) -> bool:
+        frames = takewhile(lambda frame: not self._sources.line_in(frame), self._sources.frames())
+        return any(frame.f_code.co_name in _CHOOSE_SOURCES for frame in frames)
 
     def _summed(self, build: Call, gradients: Any, op: Any, *args: Any) -> Any:
         sums = build(gradients, op, *args)

@@ -13,6 +13,7 @@ class NoneGradient:
     source: Any  # A tensor, or a variable's eager handle.
     name: str  # For a source that is not in the graph.
     line: SourceLine | None
+    by_library: bool  # An optimizer or `fit` chose the source, not the user.
 
 
 @dataclass(slots=True)

@@ -122,7 +122,7 @@ class _Marker:
     def _marks(self, seen: facts.Facts, function: str) -> Marks:
         links = (
             self._gradient_mark(slot, target, gradient, function)
-            for (slot, target), gradient in seen.gradients.items()
+            for (slot, target), gradient in list(seen.gradients.items())
         )
         return Marks(
             source=seen.source,
@@ -164,9 +164,9 @@ class _Marker:
         tensor = tensor_in(op.graph, missing.source)
         place = None if tensor is None else self._place(tensor.op, function)
         node = place.name if place else missing.name
-        self._marked.notes.append(
-            Note(NoteKind.NONE_GRADIENT, node=node, source=missing.line, detail=target)
-        )
+        line, count = missing.line, int(missing.by_library)
+        note = Note(NoteKind.NONE_GRADIENT, node=node, source=line, detail=target, count=count)
+        self._marked.notes.append(note)
 
 
 def _keeps_intermediates(function: str) -> bool:

@@ -1,0 +1,101 @@
+"""Gives the user's files the TensorFlow and the Keras that they were written for."""
+
+import builtins
+import functools
+import importlib
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from unittest.mock import patch
+
+import tensorflow as tf
+
+from tfviz.worker import internals
+from tfviz.worker.loaders.script.dialect import Dialect
+from tfviz.worker.loaders.script.patches import replaced, wrapped
+from tfviz.worker.loaders.script.tf1 import contrib, mnist
+from tfviz.worker.loaders.script.watch import Watch
+
+_OLD_KERAS, _NEW_KERAS = "tf_keras.api._v1.keras", "tf_keras.api._v2.keras"
+
+
+@contextmanager
+def redirected(watch: Watch, dialect: Dialect) -> Iterator[None]:
+    v1 = tf.compat.v1
+    roots: dict[str, Callable[[], Any]] = {}
+    with ExitStack() as stack:
+        if watch.keras == 2:
+            stack.enter_context(_keras_2())
+            roots["keras"] = functools.partial(importlib.import_module, "tf_keras")
+            roots["tensorflow"] = lambda: tf
+        if dialect.old_names:
+            restored = {
+                "contrib": contrib.package(),
+                "examples": mnist.examples_package(),
+                "python": sys.modules["tensorflow.python"],
+            }
+            for name, package in restored.items():
+                stack.enter_context(replaced(v1, name, package))
+            roots["tensorflow"] = lambda: v1
+        if roots:
+            stack.enter_context(
+                wrapped(builtins, "__import__", functools.partial(_import, watch, roots))
+            )
+        yield
+
+
+@contextmanager
+def _keras_2() -> Iterator[None]:
+    """TensorFlow chose its Keras when it was imported, before the script was known."""
+    v1 = tf.compat.v1
+    homes = [(module, "keras", _NEW_KERAS) for module in (tf, tf.compat.v2, v1.compat.v2)]
+    for name in ("losses", "metrics", "optimizers", "initializers"):
+        homes += [(module, name, f"{_NEW_KERAS}.{name}") for module in (tf, tf.compat.v2)]
+    for module in (v1, v1.compat.v1):
+        homes += [
+            (module, "keras", _OLD_KERAS),
+            (module, "layers", f"{_OLD_KERAS}.__internal__.legacy.layers"),
+            (module.nn, "rnn_cell", f"{_OLD_KERAS}.__internal__.legacy.rnn_cell"),
+        ]
+    with ExitStack() as stack:
+        stack.enter_context(patch.dict(os.environ, TF_USE_LEGACY_KERAS="1"))
+        for module, name, package in homes:
+            lazy = internals.lazy_loader.LazyLoader(name, {}, package)
+            stack.enter_context(replaced(module, name, lazy))
+        yield
+
+
+def _import(
+    watch: Watch,
+    roots: dict[str, Callable[[], Any]],
+    usual: Callable[..., Any],
+    name: str,
+    globals: Any = None,
+    locals: Any = None,
+    fromlist: Any = (),
+    level: int = 0,
+) -> Any:
+    first, *rest = name.split(".")
+    # Two frames up, past the wrapper, is the code with the import statement.
+    if level or first not in roots or not watch.sources.line_in(sys._getframe(2)):
+        return usual(name, globals, locals, fromlist, level)
+    root = roots[first]()
+    if rest[:1] == ["python"]:
+        module = usual(name, globals, locals, fromlist, level)
+    else:
+        try:
+            module = functools.reduce(getattr, rest, root)
+        except AttributeError:
+            if rest[0] in ("contrib", "examples"):
+                raise
+            module = usual(_inner_name(first, rest), globals, locals, fromlist or ["*"], level)
+    return module if fromlist else root
+
+
+def _inner_name(first: str, rest: list[str]) -> str:
+    """Old code imports from modules, such as `keras.layers.core`, that are now private."""
+    if first == "keras":
+        return ".".join(["tf_keras.src", *rest])
+    return ".".join(["tf_keras.src", *rest[1:]] if rest[0] == "keras" else [first, *rest])

@@ -1,0 +1,1 @@
+"""Captures TensorFlow 1 scripts: their graphs, and each distinct `Session.run`."""

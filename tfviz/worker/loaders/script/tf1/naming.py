@@ -1,0 +1,68 @@
+"""Names a call's inputs and outputs as the script itself does."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from tfviz.graph import ops as kinds
+from tfviz.worker.loaders.script.live import facts
+
+_MOST_IN_A_TITLE = 3
+
+
+def outputs(graph: Any, asked: Any, fetched: Sequence[Any]) -> dict[str, str]:
+    """`asked` is the script's own structure of fetches; `fetched` is all that it came to."""
+    keys = {}
+    if isinstance(asked, dict):
+        keys = {_element(graph, part): str(key) for key, part in asked.items()}
+    order = [_element(graph, part) for part in tf.nest.flatten(asked)]
+    named: dict[str, str] = {}
+    for part in dict.fromkeys([*filter(None, order), *map(_reference, fetched)]):
+        element = graph.as_graph_element(part.removeprefix("^"))
+        plain = part.removeprefix("^").removesuffix(":0")
+        name = keys.get(part) or _python_name(element) or plain
+        named[part if name in named else name] = part
+    return named
+
+
+def title(names: Iterable[str]) -> str:
+    names = list(names)
+    more = len(names) - _MOST_IN_A_TITLE
+    return ", ".join(names if more < 2 else [*names[:_MOST_IN_A_TITLE], f"and {more} more"])
+
+
+def inputs(graph: Any) -> dict[str, str]:
+    """Python's names for the placeholders that TensorFlow was left to name."""
+    ops = graph.get_operations()
+    taken = {op.name for op in ops}
+    named: dict[str, str] = {}
+    for op in ops:
+        if op.type in kinds.PLACEHOLDERS and op.name.rpartition("/")[2].startswith("Placeholder"):
+            alias = facts.of(op).alias
+            if alias and alias not in taken:
+                named.setdefault(alias, op.outputs[0].name)
+    return named
+
+
+def _reference(part: Any) -> str:
+    return f"^{part.name}" if isinstance(part, tf.Operation) else str(part.name)
+
+
+def _element(graph: Any, part: Any) -> str:
+    try:
+        return _reference(graph.as_graph_element(part))
+    except (TypeError, ValueError, KeyError):  # A sparse tensor is fetched as its parts.
+        return ""
+
+
+def _python_name(element: Any) -> str:
+    if isinstance(element, tf.Operation):
+        return facts.of(element).alias
+    op = element.op
+    if op.type == "Identity" and op.name.endswith("/Read/Identity"):
+        op = op.inputs[0].op
+    if op.type == "ReadVariableOp" and op.name.endswith("/Read/ReadVariableOp"):
+        variable = op.inputs[0].op
+        return facts.of(variable).alias or str(variable.name)
+    return facts.of(op).alias if element.value_index == 0 else ""

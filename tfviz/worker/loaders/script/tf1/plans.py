@@ -1,0 +1,145 @@
+"""Works out what one `Session.run` call makes TensorFlow do."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+import tensorflow as tf
+
+from tfviz.graph import ops as kinds
+from tfviz.worker.loaders.script.live.marking import called_functions
+
+_SETS_UP = ("MakeIterator", "InitializeTable", "LookupTableImport")
+_CHECKS_INITIALIZED = frozenset({"IsVariableInitialized", "VarIsInitializedOp"})
+_ONLY_READS = frozenset({"ReadVariableOp", "ResourceGather", "Identity", "VariableShape"})
+_DRAWS = kinds.RANDOM | kinds.BATCH_SOURCES
+
+_UNRECORDED = (
+    "{op} runs inside a branch, a loop or a function, where a Session cannot fetch what it gave "
+    "the script. It draws afresh here, so the numbers differ from the script's."
+)
+_ONE_BATCH = (
+    "{op} takes its batches from {origin}, which ended with the script. Only the batch of the "
+    "script's own call is here; feed its outputs to run on others."
+)
+
+
+class Purpose(Enum):
+    MODEL = auto()
+    INITIALIZE = auto()
+    RESTORE = auto()
+    CHORE = auto()  # Saving, summaries, and checks that variables have values.
+
+
+@dataclass(frozen=True)
+class Plan:
+    purpose: Purpose
+    variables: frozenset[Any]  # The variable ops that it touches.
+    written: frozenset[Any]  # Those that it may change.
+    draws: tuple[Any, ...]  # The random and batch ops whose outputs can be fetched.
+    resources: frozenset[Any]  # The ops of the tables and iterators that it touches.
+    setups: dict[Any, Any]  # Such an op -> the op that fills it in this call.
+    notices: tuple[str, ...]
+
+
+def plan(graph: Any, fetched: Sequence[Any], fed: Iterable[Any]) -> Plan:
+    """`fetched` holds tensors and ops; `fed` holds tensors."""
+    roots = [part if isinstance(part, tf.Operation) else part.op for part in fetched]
+    needed = _needed(roots, {tensor.name for tensor in fed})
+    variables = frozenset(op for op in needed if op.type in kinds.VARIABLES)
+    drawing = [op for op in needed if op.type in _DRAWS]
+    draws = tuple(op for op in drawing if _can_fetch(op))
+    notices = [_UNRECORDED.format(op=op.name) for op in drawing if op not in draws][:1]
+    notices = notices or [_UNRECORDED.format(op=op) for op in _draws_in_functions(graph, needed)]
+    notices += filter(None, map(_lost_pipeline, draws))
+    return Plan(
+        _purpose(roots, needed),
+        variables,
+        frozenset(variable for variable in variables if _is_written(variable, needed)),
+        draws,
+        frozenset(op for op in needed if op.type.startswith(("Iterator", "HashTable", "Mutable"))),
+        {op.inputs[op.type == "MakeIterator"].op: op for op in needed if _sets_up(op)},
+        tuple(notices),
+    )
+
+
+def _needed(roots: list[Any], fed: set[str]) -> dict[Any, None]:
+    needed: dict[Any, None] = {}
+    waiting = list(roots)
+    while waiting:
+        op = waiting.pop()
+        if op not in needed:
+            needed[op] = None
+            waiting += [tensor.op for tensor in op.inputs if tensor.name not in fed]
+            waiting += op.control_inputs
+    return needed
+
+
+def _sets_up(op: Any) -> bool:
+    return bool(op.type.startswith(_SETS_UP))
+
+
+def _is_written(variable: Any, needed: dict[Any, None]) -> bool:
+    """Errs towards yes: a handle that goes into a branch, a loop or a call may be written there."""
+    return any(
+        user in needed
+        and user.type not in _ONLY_READS
+        and (variable.type == "VarHandleOp" or any(t._is_ref_dtype for t in user._input_types))
+        for user in variable.outputs[0].consumers()
+    )
+
+
+def _can_fetch(op: Any) -> bool:
+    return op._control_flow_context is None and all(t.dtype != tf.variant for t in op.outputs)
+
+
+def _draws_in_functions(graph: Any, needed: Iterable[Any]) -> list[str]:
+    """The first random op in a function that the call runs, if there is one."""
+    holders = kinds.CALLS | kinds.IFS | kinds.CASES | kinds.WHILES
+    waiting, seen = [op.node_def for op in needed if op.type in holders], set()
+    while waiting:
+        node = waiting.pop()
+        if node.op in kinds.RANDOM:
+            return [node.name]
+        for name in set(called_functions([node])) - seen:
+            seen.add(name)
+            if (function := graph._get_function(name)) is not None:
+                waiting += function.cached_definition.node_def
+    return []
+
+
+def _lost_pipeline(op: Any) -> str:
+    if op.type.startswith("Queue"):
+        return _ONE_BATCH.format(op=op.name, origin="a queue")
+    if op.type in kinds.BATCH_SOURCES and "StringHandle" in op.inputs[0].op.type:
+        return _ONE_BATCH.format(op=op.name, origin="an iterator chosen by its handle")
+    return ""
+
+
+def _purpose(roots: list[Any], needed: Iterable[Any]) -> Purpose:
+    types = {op.type for op in needed}
+    if types & kinds.RESTORES:
+        return Purpose.RESTORE
+    work = _ungrouped(roots)
+    if all(_initializes(op) or _sets_up(op) for op in work):
+        return Purpose.INITIALIZE
+    only_checks = types & _CHECKS_INITIALIZED and all(
+        op.type in _CHECKS_INITIALIZED or "report_uninitialized" in op.name for op in work
+    )
+    chores = (kinds.is_summary(op.type) or op.type == "IteratorToStringHandle" for op in work)
+    return Purpose.CHORE if types & kinds.SAVERS or only_checks or all(chores) else Purpose.MODEL
+
+
+def _ungrouped(roots: list[Any]) -> set[Any]:
+    seen, waiting = set(), list(roots)
+    while waiting:
+        op = waiting.pop()
+        if op not in seen:
+            seen.add(op)
+            waiting += op.control_inputs if op.type == "NoOp" else []
+    return {op for op in seen if op.type != "NoOp"}
+
+
+def _initializes(op: Any) -> bool:
+    return op.type in kinds.ASSIGNS and bool(op.name == f"{op.inputs[0].op.name}/Assign")
