@@ -124,6 +124,10 @@ class Player:
         self.problem = ""
         self.shelf.open(model if isinstance(model, ModelRequest) else ModelRequest(str(model)))
 
+    def close_model(self) -> None:
+        self.problem = ""
+        self.shelf.close_model()
+
     def choose_entry(self, name: str) -> None:
         entries = self.model.entries if self.model else {}
         if name not in entries:

@@ -44,6 +44,17 @@ class Shelf:
         )
         self.progress = ""
 
+    @property
+    def latest(self) -> Model | None:
+        """The one that was last asked for, whatever became of it."""
+        return self.incoming or self.failed or self.model
+
+    def forget_failed(self) -> None:
+        """Returns to the open model, unless what failed is a newer version of it."""
+        if self.failed and self.model and self.failed.path != self.model.path:
+            self.failed = None
+            self._announce(Change.MODEL | Change.OUTPUT)
+
     def open(self, request: ModelRequest) -> None:
         self.abandon()
         path = Path(request.path).expanduser().absolute()
@@ -70,7 +81,7 @@ class Shelf:
         previous, self.model, self.failed = self.model, None, None
         if previous:
             previous.link.close()
-            self._reader.model_changed(previous)
+        self._reader.model_changed(previous)
 
     def _receiver(self, model: Model) -> Callable[[messages.Event], None]:
         def receive(event: messages.Event) -> None:
