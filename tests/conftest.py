@@ -24,3 +24,12 @@ def corpus():
     if not CORPUS.is_dir():
         pytest.skip("the corpus of other people's models is not beside this checkout")
     return CORPUS
+
+
+@pytest.fixture
+def local_player():
+    """A player whose worker runs in this process."""
+    from tests.local_worker import local_player
+
+    with local_player() as player:
+        yield player

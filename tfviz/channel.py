@@ -3,6 +3,7 @@
 import struct
 import threading
 from collections.abc import Iterator
+from functools import cache
 from typing import IO, Any
 
 import msgspec
@@ -17,13 +18,12 @@ class Channel:
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes], receives: Any) -> None:
         self._incoming = incoming
         self._outgoing = outgoing
-        self._decoder = msgspec.msgpack.Decoder(receives, dec_hook=lambda _, item: unpack(item))
-        self._encoder = msgspec.msgpack.Encoder(enc_hook=_encode)
+        self._decoder = decoder(receives)
         self._sending = threading.Lock()
 
     def send(self, message: object) -> None:
         """Safe from any thread. Raises OSError if the other end is gone."""
-        body = self._encoder.encode(message)
+        body = ENCODER.encode(message)
         with self._sending:
             self._outgoing.write(_LENGTH.pack(len(body)) + body)
             self._outgoing.flush()
@@ -44,3 +44,11 @@ def _encode(item: object) -> object:
     if isinstance(item, np.generic):
         return item.item()
     raise NotImplementedError(f"{type(item)} cannot be sent")
+
+
+ENCODER = msgspec.msgpack.Encoder(enc_hook=_encode)
+
+
+@cache
+def decoder(kinds: Any) -> msgspec.msgpack.Decoder[Any]:
+    return msgspec.msgpack.Decoder(kinds, dec_hook=lambda _, item: unpack(item))

@@ -15,6 +15,10 @@ from tfviz.recording.summary import Summary
 from tfviz.recording.training import Batches, CurvePoint, GradientCheck, VariableHealth
 
 
+# The worker writes this to stderr ahead of a message that must not overtake what was printed.
+PRINTED_SO_FAR = "\0tfviz\0"
+
+
 class _Message(Struct, frozen=True, tag=True, eq=False):
     pass
 
@@ -93,6 +97,7 @@ class Train(_Message, frozen=True):
     count: int
     pins: tuple[TensorRef, ...]
     rule: StopRule
+    health: bool = True  # Measuring it takes a trial run, which would print what the model prints.
 
 
 class SetBudget(_Message, frozen=True):
@@ -208,6 +213,12 @@ class Answered(_Message, frozen=True):
     known: Summary | None = None  # With a problem: what is known of a tensor without entries.
 
 
+class Refused(_Message, frozen=True):
+    """A command about the present run could not be carried out."""
+
+    problem: str
+
+
 class Faulted(_Message, frozen=True):
     """A fault in tfviz itself."""
 
@@ -232,6 +243,14 @@ Event = (
     | Moved
     | Trained
     | Answered
+    | Refused
     | Faulted
     | Ended
 )
+
+
+def ends_work(event: Event) -> bool:
+    """Whether it is the last word on a command that may have run the user's code."""
+    return isinstance(event, Opened) or (
+        isinstance(event, Moved | Trained) and event.pause is not None
+    )

@@ -86,6 +86,12 @@ class Graph(Struct, dict=True, eq=False):
 
     def needed(self, fetches: Iterable[TensorRef], fed: Iterable[TensorRef] = ()) -> set[str]:
         """The nodes that a run may execute. As in `Session.run`, a feed cuts off its producers."""
+        return self.prune(fetches, fed)[0]
+
+    def prune(
+        self, fetches: Iterable[TensorRef], fed: Iterable[TensorRef] = ()
+    ) -> tuple[set[str], set[str]]:
+        """The needed nodes, and those among them that feeds do not wholly stand in for."""
         cut = set(fed)
         cut_nodes = {tensor.node for tensor in cut}
         needed: set[str] = set()
@@ -111,7 +117,7 @@ class Graph(Struct, dict=True, eq=False):
                     for region in self.regions_around(node.region)
                     if region.node
                 )
-        return needed
+        return needed, expanded
 
     def variable_behind(self, tensor: TensorRef) -> str | None:
         """The variable that a handle or reference stands for, through calls, branches and loops."""

@@ -59,6 +59,9 @@ BATCH_SOURCES = frozenset(
     }
 )
 
+# Each replica has one, and none returns until all have begun.
+COLLECTIVES = frozenset({"CollectiveReduceV2", "CollectiveGatherV2"})
+
 _OPTIMIZER_STEP = re.compile(r"(Resource)?(Sparse)?Apply[A-Z]\w*")
 _WRITE = re.compile(
     r"Assign(Add|Sub)?(VariableOp)?|CountUpTo|ResourceCountUpTo|(Resource)?StridedSliceAssign"

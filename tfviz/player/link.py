@@ -1,12 +1,13 @@
 """The player's end of the line to whatever holds a model's tensors."""
 
+import codecs
 import os
 import queue
 import signal
 import subprocess
 import sys
 import threading
-from collections import deque
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Protocol
@@ -37,7 +38,7 @@ class WorkerLink:
         self._cause: str | None = None
         self._commands: queue.SimpleQueue[messages.Command | None] = queue.SimpleQueue()
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "tfviz.worker"],
+            [sys.executable, "-P", "-u", "-m", "tfviz.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -46,7 +47,8 @@ class WorkerLink:
         )
         assert self._process.stdin and self._process.stdout
         self._channel = Channel(self._process.stdout, self._process.stdin, messages.Event)
-        self._last_words: deque[str] = deque(maxlen=5)
+        self._last_words = ""
+        self._caught_up = threading.Semaphore(0)
         self._threads = [
             threading.Thread(target=loop, name=f"tfviz worker {name}", daemon=True)
             for name, loop in (("out", self._write), ("errors", self._listen), ("in", self._read))
@@ -88,14 +90,19 @@ class WorkerLink:
                 self._channel.send(command)
 
     def _listen(self) -> None:
-        """Native code writes straight to the descriptor, most usefully as it crashes."""
+        """Both of the script's streams come this way, as does what native code writes."""
         assert self._process.stderr
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
         with self._process.stderr as errors:
-            for line in iter(lambda: errors.readline(1 << 16), b""):
-                text = line.decode(errors="replace")
-                self._last_words.append(text)
-                if self.ready:  # Before that, it is TensorFlow's start-up chatter.
+            while chunk := os.read(errors.fileno(), 1 << 16):
+                pieces = decoder.decode(chunk).split(messages.PRINTED_SO_FAR)
+                if text := "".join(pieces):
+                    self._last_words = (self._last_words + text)[-1000:]
                     self.on_event(messages.Printed(text))
+                for _ in pieces[1:]:
+                    self._caught_up.release()
+                if len(pieces) == 1:
+                    time.sleep(0.01)  # A script that prints without end must not flood the player.
 
     def _read(self) -> None:
         assert self._process.stdout
@@ -103,6 +110,8 @@ class WorkerLink:
             for event in self._channel:
                 if isinstance(event, messages.Ready):
                     self.ready, self.version = True, event.version
+                elif messages.ends_work(event):
+                    self._caught_up.acquire(timeout=1)
                 self.on_event(event)
         self._commands.put(None)
         code = self._process.wait()
@@ -118,7 +127,7 @@ class WorkerLink:
             cause = "its process was killed, which most often means that memory ran out"
         else:
             cause = f"its process crashed ({signal.strsignal(-code)})"
-        last = self._last_words[-1].strip() if self._last_words and not self.ready else ""
+        last = "" if self.ready else self._last_words.strip().rpartition("\n")[2]
         return f"{cause}: {last}" if last and code > 0 else cause
 
 

@@ -174,7 +174,7 @@ class Player:
         self._keep_if_ended(move_on=True)
         self._start_afresh()
 
-    def train(self, count: int) -> None:
+    def train(self, count: int, *, health: bool = True) -> None:
         """Runs `count` times without recording, then stands at the start of the next run."""
         self._require_runnable()
         self._require_changeable()
@@ -182,7 +182,8 @@ class Player:
         def begin() -> None:
             pins = tuple(pin for pin in self.training.pins if pin.node in self.graph.nodes)
             self.training.begin(count)
-            self.transport.begin(Activity.TRAINING, messages.Train(count, pins, self.breaks.rule()))
+            command = messages.Train(count, pins, self.breaks.rule(), health)
+            self.transport.begin(Activity.TRAINING, command)
 
         self.transport.in_turn(lambda: self.transport.ahead_of_the_rest(self.next_run, begin))
 
@@ -309,6 +310,10 @@ class Player:
                 self.transport.started(event)
             case messages.Moved(run) if run == self.tensors.run:
                 self.transport.moved(event)
+            case messages.Refused(problem):
+                self.report(problem)
+                if self.transport.activity in (Activity.MOVING, Activity.TRAINING):
+                    self._start_afresh()
             case messages.Trained(run) if run == self.tensors.run:
                 self.training.add(event)
                 if event.pause is not None:

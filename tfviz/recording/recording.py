@@ -121,15 +121,13 @@ class Recording:
         """The value of a tensor here; a variable, or a handle to one, gives the variable's."""
         node = self.graph.nodes[tensor.node]
         step = self.latest(tensor.node, position)
-        if step is None or not self.steps[step].fed:
-            if node.op in ops.VARIABLES:
-                return self.variable_key(node.name, position)
-            if step is not None and self.graph.spec(tensor).dtype == "resource":
-                variable = self.graph.variable_behind(tensor)
-                if variable:
-                    return self.variable_key(variable, position)
+        if node.op in ops.VARIABLES and (step is None or not self.steps[step].fed):
+            return self.variable_key(node.name, position)
         if step is None:
             return None
+        variable = self._variable_shown_by(tensor, step)
+        if variable:
+            return self.variable_key(variable, position)
         shapes = self.steps[step].shapes
         if not shapes and self.steps[step].writes:  # An update shows what it wrote.
             return self.variable_key(self.steps[step].writes[0], step + 1)
@@ -165,6 +163,19 @@ class Recording:
                 if shape or like:
                     found.append((values.step, Rows(values, indices, shape, like)))
         return max(found, key=lambda pair: pair[0])[1] if found else None
+
+    def _variable_shown_by(self, tensor: TensorRef, step: int) -> str | None:
+        node = self.graph.nodes[tensor.node]
+        if self.steps[step].fed or self.steps[step].overridden:
+            return None
+        if self.graph.spec(tensor).dtype == "resource":
+            return self.graph.variable_behind(tensor)
+        # Reading a reference variable shares its memory, so later writes show through.
+        source = node.inputs[0].node if node.op == "Identity" else ""
+        if source and self.graph.nodes[source].op in ops.VARIABLES:
+            read = self.latest(source, step)
+            return source if read is not None and not self.steps[read].fed else None
+        return None
 
     def _bodies_around(self, region: str) -> list[tuple[str, int]]:
         """Each loop whose body holds the region, innermost first, with its depth among loops."""

@@ -4,6 +4,7 @@ import threading
 from typing import Any
 
 from tensorflow.core.framework import op_def_pb2
+from tensorflow.core.protobuf import config_pb2
 from tensorflow.python import pywrap_tfe
 from tensorflow.python.client import pywrap_tf_session, session
 from tensorflow.python.eager import backprop, context, core, imperative_grad, record
@@ -115,3 +116,6 @@ def forget_defaults() -> None:
 
 
 __all__ += ["all_renames_v2", "deprecation", "lazy_loader", "op_callbacks"]
+
+
+__all__ += ["config_pb2"]

@@ -1,0 +1,81 @@
+"""The worker process: its pipes, its two threads and its end."""
+
+import _thread
+import os
+import queue
+import signal
+import sys
+import threading
+from collections import deque
+from contextlib import suppress
+
+from tfviz import messages
+from tfviz.channel import Channel
+from tfviz.worker.server import Server
+
+
+class Process:
+    """One thread reads commands, so that Stop and the player's end are heard during any work."""
+
+    def __init__(self) -> None:
+        # The pipes become ours alone: the script reads nothing, and prints to stderr's pipe.
+        incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self._printed = os.dup(2)
+        self._channel = Channel(incoming, outgoing, messages.Command)
+        self._server = Server(self._send)
+        self._arrived: queue.SimpleQueue[tuple[int, messages.Command]] = queue.SimpleQueue()
+        self._deferred: deque[tuple[int, messages.Command]] = deque()
+        self._latest_stop = -1
+
+    def serve(self) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Thread(target=self._read, daemon=True).start()
+        while True:
+            with suppress(KeyboardInterrupt):  # A Stop that came just as the script ended.
+                self._handle(*(self._deferred.popleft() if self._deferred else self._arrived.get()))
+
+    def _handle(self, number: int, command: messages.Command) -> None:
+        is_long = isinstance(command, messages.Advance | messages.Train)
+        meanwhile = self._answer_questions if is_long else lambda: None
+        self._server.handle(command, lambda: self._latest_stop > number, meanwhile)
+
+    def _answer_questions(self) -> None:
+        for _ in range(self._arrived.qsize()):
+            number, command = self._arrived.get()
+            if isinstance(command, messages.Ask) and not self._deferred:
+                self._handle(number, command)
+            else:
+                self._deferred.append((number, command))
+
+    def _send(self, event: messages.Event) -> None:
+        with suppress(OSError):  # The player is gone, and the reading thread is ending us.
+            if messages.ends_work(event):
+                os.write(self._printed, messages.PRINTED_SO_FAR.encode())
+            self._channel.send(event)
+
+    def _read(self) -> None:
+        try:
+            for number, command in enumerate(self._channel):
+                if not isinstance(command, messages.Stop):
+                    self._arrived.put((number, command))
+                    continue
+                self._latest_stop = number
+                if self._server.loading:
+                    _interrupt()
+        finally:
+            if sys.platform != "win32" and os.getpgrp() == os.getpid():
+                os.killpg(0, signal.SIGKILL)  # With whatever the script has started.
+            os._exit(0)
+
+
+def _interrupt() -> None:
+    if sys.platform == "win32":
+        _thread.interrupt_main()
+    else:  # A real signal also wakes a script that sleeps.
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+
+
+if __name__ == "__main__":
+    Process().serve()

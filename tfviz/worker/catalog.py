@@ -1,0 +1,48 @@
+"""Keeps what a loader captures, and tells the player of it."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from tfviz import messages
+from tfviz.graph.entries import Note, SourceFile
+from tfviz.worker.capture import Capture
+from tfviz.worker.structure.describe import describe
+from tfviz.worker.structure.flat import FlatGraph
+from tfviz.worker.structure.flatten import flatten
+
+
+class _Flattened(NamedTuple):
+    graph_def: Any
+    flat: FlatGraph
+    serial: int
+
+
+class Catalog:
+    def __init__(self, send: Callable[[messages.Event], None]) -> None:
+        self._send = send
+        self._entries: dict[str, tuple[Capture, _Flattened]] = {}
+        self._serials = itertools.count()
+
+    def look_up(self, entry: str) -> tuple[Capture, FlatGraph]:
+        capture, flattened = self._entries[entry]
+        return capture, flattened.flat
+
+    def add(self, capture: Capture, *, default: bool = False) -> None:
+        graphs = (flattened for _, flattened in self._entries.values())
+        known = next((graph for graph in graphs if graph.graph_def is capture.graph_def), None)
+        graph_def = capture.graph_def
+        flattened = known or _Flattened(graph_def, flatten(graph_def), next(self._serials))
+        entry = describe(capture, flattened.flat)
+        self._entries[capture.name] = capture, flattened
+        graph = None if known else flattened.flat.graph
+        self._send(messages.EntryFound(entry, flattened.serial, graph, default))
+
+    def note(self, note: Note) -> None:
+        self._send(messages.Noted(note))
+
+    def source(self, file: SourceFile) -> None:
+        self._send(messages.SourceFound(file))
+
+    def progress(self, text: str) -> None:
+        self._send(messages.Working(text))

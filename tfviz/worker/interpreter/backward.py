@@ -1,0 +1,239 @@
+"""Differentiates a recorded run, by applying TensorFlow's gradient functions to its steps."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import tensorflow as tf
+
+from tfviz.graph.nodes import TensorRef
+from tfviz.worker import internals
+from tfviz.worker.capture import CustomGradient
+from tfviz.worker.interpreter import eager
+from tfviz.worker.interpreter.eager import Tensor
+from tfviz.worker.interpreter.program import Op, Role
+from tfviz.worker.interpreter.run import Run
+from tfviz.worker.interpreter.tape import Source
+from tfviz.worker.interpreter.variables import VariableRef
+
+CustomGradients = Mapping[str, Callable[[], CustomGradient]]
+
+_ARRAY_WRITES = ("TensorArrayWrite", "TensorArrayScatter", "TensorArraySplit")
+_ARRAY_READS = ("TensorArrayRead", "TensorArrayGather", "TensorArrayConcat")
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """Stands for a gradient that cannot be computed, and for all that depend on it."""
+
+    reason: str
+
+
+class Backward:
+    """The gradient of the sum of one tensor with respect to every tensor before it.
+
+    The run must hold all its tensors.
+    """
+
+    def __init__(self, run: Run, target: Source, custom: CustomGradients) -> None:
+        self._run = run
+        self._program = run.conditions.plan.program
+        self._custom = custom
+        self._sums: dict[Source, Any] = {}
+        self._terms: dict[Source, list[Any]] = {}
+        self._cells: dict[tuple[Source, int], list[Any]] = {}  # Of TensorArrays, by index.
+        self._unknown_arrays: dict[Source, Unknown] = {}
+        self._steps_of: dict[str, list[int]] = {}
+        self._sources = self._trace_sources(target[0])
+        value = self._value(target)
+        if _is_differentiable(value):
+            self._terms[target] = [tf.ones_like(value)]
+        for step in range(target[0], -1, -1):
+            self._pass_back(step)
+
+    def of_tensor(self, source: Source) -> Any:
+        """A tensor, IndexedSlices, None or Unknown."""
+        return self._sums.get(source)
+
+    def of_variable(self, name: str) -> Any:
+        return _add([self._sums.get((step, 0)) for step in self._steps_of.get(name, ())])
+
+    def _trace_sources(self, last: int) -> list[Sequence[Source | None]]:
+        """For each step, where each of its inputs came from."""
+        tape, nodes = self._run.tape, self._program.graph.nodes
+        sources: list[Sequence[Source | None]] = []
+        self._sources = sources
+        stacks: dict[Source, list[Source | None]] = {}
+        for index, step in enumerate(tape.steps[: last + 1]):
+            node = nodes[step.node]
+            found: Sequence[Source | None] = tape.routes.get(index) or [
+                (self._steps_of[name][-1], slot) if name in self._steps_of else None
+                for name, slot in node.inputs
+            ]
+            if node.op == "StackPushV2":
+                stacks.setdefault(self._root(found[0]), []).append(found[1])
+            elif node.op == "StackPopV2":
+                found = [stacks[self._root(found[0])].pop()]
+            sources.append(() if step.fed or (step.overridden and not step.writes) else found)
+            self._steps_of.setdefault(step.node, []).append(index)
+        return sources
+
+    def _root(self, source: Source | None) -> Source:
+        """The step that made a handle, however it was passed along."""
+        assert source is not None
+        while True:
+            step, slot = source
+            op = self._program.op(self._run.tape.steps[step].node)
+            if op.role not in _PASSING or not self._sources[step]:
+                return source
+            source = self._sources[step][0 if op.role is Role.SWITCH else slot] or source
+            if source == (step, slot):
+                return source
+
+    def _value(self, source: Source | None) -> Any:
+        value = None if source is None else self._run.tape.values[source[0]][source[1]]
+        return self._run.variables.handle(value) if type(value) is VariableRef else value
+
+    def _pass_back(self, step: int) -> None:
+        record = self._run.tape.steps[step]
+        op, sources = self._program.op(record.node), self._sources[step]
+        given = [_add(self._terms.pop((step, slot), ())) for slot in range(len(record.shapes))]
+        self._sums.update(((step, slot), g) for slot, g in enumerate(given) if g is not None)
+        if not sources:
+            return
+        if op.type.startswith(_ARRAY_WRITES):
+            results = self._array_write(op, sources)
+        elif all(gradient is None for gradient in given):
+            return
+        elif op.type.startswith(_ARRAY_READS):
+            results = self._array_read(op, sources, given[0])
+        else:
+            results = self._apply(op, step, given)
+        for source, gradient in zip(sources, results, strict=False):
+            if gradient is not None and _is_differentiable(self._value(source)):
+                assert source is not None
+                self._terms.setdefault(source, []).append(gradient)
+
+    def _apply(self, op: Op, step: int, given: list[Any]) -> Sequence[Any]:
+        definition = self._program.flat.definitions.get(op.name)
+        override = definition.attr.get("_gradient_op_type") if definition else None
+        rule_name = override.s.decode(errors="replace") if override else op.type
+        if op.role is Role.SWITCH:
+            return [_add(given)]
+        if not override and (
+            op.role in _PASSING or op.role is Role.READ or op.type == "StackPopV2"
+        ):
+            return given
+        count = len(self._sources[step])
+        if unknown := next((g for g in given if isinstance(g, Unknown)), None):
+            return [unknown] * count
+        try:
+            if rule_name in self._custom:
+                return self._apply_custom(self._custom[rule_name](), op, step, given)
+            if rule_name.startswith("CustomGradient") or op.type == "EagerPyFunc":
+                reason = "its gradient is Python code that is not at hand"
+                return [Unknown(f"It passes through {op.name}, and {reason}.")] * count
+            rule = internals.gradient_function(rule_name)
+            if rule is None:
+                return ()
+            inputs = [self._value(source) for source in self._sources[step]]
+            outputs = [self._value((step, slot)) for slot in range(len(given))]
+            filled = [
+                tf.zeros_like(output) if g is None and output.dtype.is_floating else g
+                for g, output in zip(given, outputs, strict=True)
+            ]
+            results = rule(_RecordedOp(op, definition, inputs, outputs), *filled)
+            return results if isinstance(results, list | tuple) else [results]
+        except LookupError:
+            reason = f"It passes through {op.name}, and TensorFlow has no gradient for {op.type}."
+            return [Unknown(reason)] * count
+        except Exception as error:  # A gradient function may be the user's, and raise anything.
+            return [Unknown(f"The gradient of {op.name} failed: {error}")] * count
+
+    def _apply_custom(
+        self, rule: CustomGradient, op: Op, step: int, given: list[Any]
+    ) -> Sequence[Any]:
+        flat, captured = self._program.flat, []
+        function = flat.origins.get(op.name, ("", ""))[0]
+        for own, slot in map(TensorRef.parse, rule.captured):
+            steps = [
+                earlier
+                for name, steps_of in self._steps_of.items()
+                if flat.origins.get(name, ("", name)) == (function, own)
+                for earlier in steps_of
+                if earlier < step
+            ]
+            if not steps:
+                raise ValueError(f"its rule uses {own}, which this run did not compute.")
+            captured.append(self._value((max(steps), slot)))
+        return rule.apply(given, captured)
+
+    def _array_read(self, op: Op, sources: Sequence[Source | None], gradient: Any) -> list[Any]:
+        """A TensorArray's values do not travel along edges, so its cells are followed here."""
+        array = self._root(sources[0])
+        if isinstance(gradient, Unknown):
+            self._unknown_arrays[array] = gradient
+        elif op.type.startswith("TensorArrayConcat"):
+            self._unknown_arrays[array] = Unknown(f"It passes through {op.name}, a {op.type}.")
+        else:
+            indices = eager.to_array(self._value(sources[1]))
+            rows = tf.unstack(tf.convert_to_tensor(gradient)) if indices.ndim else [gradient]
+            for index, row in zip(indices.reshape(-1).tolist(), rows, strict=True):
+                self._cells.setdefault((array, index), []).append(row)
+        return []
+
+    def _array_write(self, op: Op, sources: Sequence[Source | None]) -> list[Any]:
+        array = self._root(sources[0])
+        if op.type.startswith("TensorArraySplit"):
+            read = array in self._unknown_arrays or any(key[0] == array for key in self._cells)
+            return [None, Unknown(f"It passes through {op.name}, a {op.type}.") if read else None]
+        if array in self._unknown_arrays:
+            return [None, None, self._unknown_arrays[array]]
+        indices, value = eager.to_array(self._value(sources[1])), self._value(sources[2])
+        rows = [_add(self._cells.pop((array, i), ())) for i in indices.reshape(-1).tolist()]
+        if indices.ndim == 0 or all(row is None for row in rows):
+            return [None, None, rows[0] if rows else None]
+        zeros = tf.zeros_like(value[0])
+        return [None, None, tf.stack([zeros if row is None else row for row in rows])]
+
+
+_PASSING = (Role.PASS, Role.ARGUMENT, Role.MERGE, Role.SWITCH, Role.CONTAINER)
+
+
+class _RecordedOp:
+    """As much of a tf.Operation as gradient functions use."""
+
+    skip_input_indices = None
+
+    def __init__(self, op: Op, definition: Any, inputs: list[Tensor], outputs: list[Tensor]):
+        self.name, self.type = op.name, op.type
+        self.inputs, self.outputs = inputs, outputs
+        self._op_def = internals.op_def_registry.get(op.type)
+        self._attrs = eager.attribute_values(self._op_def, definition.attr)
+
+    def get_attr(self, name: str) -> Any:
+        if name not in self._attrs:
+            raise ValueError(f"{self.name} has no attribute {name}.")
+        kind = next(attr.type for attr in self._op_def.attr if attr.name == name)
+        value = self._attrs[name]
+        if kind == "shape":
+            return value.as_proto()
+        return tf.nest.map_structure(tf.as_dtype, value) if "type" in kind else value
+
+
+def _is_differentiable(value: Any) -> bool:
+    return value is not None and (
+        value.dtype.is_floating or value.dtype.is_complex or value.dtype.name in eager.OPAQUE_DTYPES
+    )
+
+
+def _add(gradients: Sequence[Any]) -> Any:
+    terms = [term for term in gradients if term is not None]
+    unknown = next((term for term in terms if isinstance(term, Unknown)), None)
+    if unknown or len(terms) < 2:
+        return unknown or next(iter(terms), None)
+    if all(isinstance(term, tf.IndexedSlices) for term in terms):
+        values = tf.concat([term.values for term in terms], 0)
+        indices = tf.concat([tf.cast(term.indices, tf.int64) for term in terms], 0)
+        return tf.IndexedSlices(values, indices, terms[0].dense_shape)
+    return tf.raw_ops.AddN(inputs=[tf.convert_to_tensor(term) for term in terms])

@@ -1,0 +1,81 @@
+"""Carries out the commands that concern runs. Importing this starts TensorFlow."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from tfviz import messages
+from tfviz.errors import TfvizError
+from tfviz.recording.queries import Distribution, Entries
+from tfviz.recording.summary import NoValueError
+from tfviz.worker.catalog import Catalog
+from tfviz.worker.interpreter.bench import Bench
+from tfviz.worker.interpreter.finite_differences import check_gradient
+from tfviz.worker.interpreter.moving import Mover
+from tfviz.worker.interpreter.training import train
+from tfviz.worker.structure.describe import describe
+
+
+class Driver:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._bench = Bench(catalog.look_up)
+        self._mover: Mover | None = None
+
+    def carry_out(
+        self, command: messages.Command, stopped: Callable[[], bool]
+    ) -> Iterator[messages.Event]:
+        """Between two events it is safe to carry out a question."""
+        bench, mover = self._bench, self._mover
+        match command:
+            case messages.Start():
+                del mover  # The old recording must not outlive its run.
+                yield self._start(command)
+            case messages.Ask() | messages.CheckGradient():
+                yield self._answer(command)
+            case messages.ResetVariables():
+                bench.reset()
+            case _ if mover is None:
+                return
+            case messages.Advance():
+                yield from mover.advance(command, stopped)
+            case messages.Train():
+                yield from train(bench, mover.run_id, command, stopped)
+            case messages.Keep(move_on):
+                bench.keep(mover.store.run, move_on=move_on)
+            case messages.SetVariable(name, value):
+                bench.set_variable(name, value)
+            case messages.AddNoise():
+                bench.add_noise(command)
+            case messages.SetBudget(budget):
+                mover.store.run.tape.budget = budget
+                mover.store.run.tape.shrink()
+
+    def _start(self, command: messages.Start) -> messages.Started:
+        self._mover = None
+        store = self._bench.start(command.setup)
+        self._mover = Mover(command.run, store)
+        station, conditions = self._bench.station, store.run.conditions
+        capture, flat = self._catalog.look_up(command.setup.entry)
+        inputs = (
+            describe(replace(capture, start=station.state), flat).inputs if capture.final else ()
+        )
+        fed = tuple(dict.fromkeys([*conditions.feeds, *self._bench.ignored]))
+        order, ignored = conditions.plan.order, self._bench.ignored
+        return messages.Started(command.run, order, inputs, fed, ignored, station.runs_done)
+
+    def _answer(self, question: messages.Ask | messages.CheckGradient) -> messages.Answered:
+        if self._mover is None or self._mover.run_id != question.run:
+            return messages.Answered(question.ticket, problem="That run is over.")
+        store = self._mover.store
+        try:
+            if isinstance(question, messages.Ask):
+                store.recomputes = isinstance(question.query, Entries | Distribution)
+                return messages.Answered(question.ticket, question.query.answer(store))
+            store.recomputes = True
+            check = check_gradient(store, question.target, question.of, question.claimed)
+            return messages.Answered(question.ticket, check=check)
+        except TfvizError as error:
+            known = error.summary if isinstance(error, NoValueError) else None
+            return messages.Answered(question.ticket, problem=str(error), known=known)
+        finally:
+            store.recomputes = False

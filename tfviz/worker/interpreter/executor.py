@@ -1,0 +1,98 @@
+"""Runs a plan many times on TensorFlow's own executor, with the variables copied in and out."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfviz.graph import ops
+from tfviz.graph.nodes import NO_VALUE, TensorRef
+from tfviz.worker import internals
+from tfviz.worker.interpreter import eager
+from tfviz.worker.interpreter.eager import Tensor
+from tfviz.worker.interpreter.plan import Plan
+
+# Their state lives in the interpreter's kernels, or their code in the script's Session.
+_NOT_FOR_SESSION = ("Collective", "Queue", "Iterator", "LookupTable", "MutableHashTable")
+
+
+class Executor:
+    """Raises ValueError or a TensorFlow error if the graph cannot be imported."""
+
+    def __init__(self, plan: Plan, fed: Sequence[TensorRef], watched: Sequence[TensorRef]) -> None:
+        program = plan.program
+        graph = program.graph
+        self._loaded: tuple[str, ...] = ()
+        graph_def = tf.compat.v1.GraphDef(library=program.library)
+        graph_def.versions.producer = program.producer
+        roots = [*plan.fetches, *(TensorRef(tensor.node, NO_VALUE) for tensor in (*fed, *watched))]
+        whole = graph.needed(roots)
+        self._names = [n for n in graph.nodes if n in whole and graph.nodes[n].op in ops.VARIABLES]
+        for name in graph.nodes:
+            if name in whole and name not in program.flat.origins:
+                node = graph_def.node.add()
+                node.CopyFrom(program.flat.definitions[name])
+                node.device = ""
+                for key in ("_class", "_output_shapes"):
+                    node.attr.pop(key, None)
+        with tf.Graph().as_default() as live:
+            tf.import_graph_def(graph_def, name="")
+            access = {name: _Access(live.get_operation_by_name(name)) for name in self._names}
+        self._access = access
+        config = tf.compat.v1.ConfigProto(allow_soft_placement=True)
+        self._session = tf.compat.v1.Session(graph=live, config=config)
+        self._step = self._callable(fed, watched, [tensor.node for tensor in plan.fetches])
+        self._readers: dict[tuple[str, ...], Any] = {}
+
+    @staticmethod
+    def can_run(plan: Plan, fed: Sequence[TensorRef]) -> bool:
+        program = plan.program
+        executed = program.graph.prune(plan.fetches, fed)[1]
+        kinds = {program.graph.nodes[name].op for name in executed}
+        return not any(op in program.refused or op.startswith(_NOT_FOR_SESSION) for op in kinds)
+
+    def load(self, variables: Mapping[str, Tensor]) -> None:
+        self._loaded = tuple(name for name in self._names if name in variables)
+        feeds = {self._access[name].value: eager.to_array(variables[name]) for name in self._loaded}
+        self._session.run([self._access[name].assign for name in self._loaded], feeds)
+
+    def run(self, feeds: Sequence[np.ndarray]) -> Sequence[np.ndarray]:
+        """Takes a value for each fed tensor, and gives one for each that is watched."""
+        values: Sequence[np.ndarray] = self._step(*feeds)
+        return values
+
+    def read(self, names: tuple[str, ...] | None = None) -> dict[str, np.ndarray]:
+        wanted = self._loaded if names is None else tuple(n for n in names if n in self._loaded)
+        if not wanted:
+            return {}
+        if wanted not in self._readers:
+            reads = [TensorRef.parse(self._access[name].read.name) for name in wanted]
+            self._readers[wanted] = self._callable((), reads, ())
+        # A reference variable is fetched without a copy, and would go on changing.
+        return {n: np.array(v) for n, v in zip(wanted, self._readers[wanted](), strict=True)}
+
+    def close(self) -> None:
+        self._session.close()
+
+    def _callable(
+        self, fed: Sequence[TensorRef], fetched: Sequence[TensorRef], targets: Sequence[str]
+    ) -> Any:
+        options = internals.config_pb2.CallableOptions(
+            feed=map(str, fed), fetch=map(str, fetched), target=targets
+        )
+        return internals.session_callable(self._session, options)
+
+
+class _Access:
+    """Ops that set and read one variable."""
+
+    def __init__(self, variable: Any) -> None:
+        (output,), dtype = variable.outputs, variable.get_attr("dtype")
+        self.value = tf.compat.v1.placeholder(dtype)
+        if variable.type == "VarHandleOp":
+            self.assign = tf.raw_ops.AssignVariableOp(resource=output, value=self.value)
+            self.read = tf.raw_ops.ReadVariableOp(resource=output, dtype=dtype)
+        else:
+            self.assign = tf.raw_ops.Assign(ref=output, value=self.value, validate_shape=False).op
+            self.read = tf.identity(output)

@@ -1,0 +1,69 @@
+"""Moves forward through the present run, reporting as it goes."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from tfviz import limits, messages
+from tfviz.recording.steps import RunStatus
+from tfviz.recording.text import bytes_text
+from tfviz.worker.interpreter.store import RunStore
+
+REPORT_SECONDS = 0.04
+
+
+class Mover:
+    def __init__(self, run_id: int, store: RunStore) -> None:
+        self.run_id = run_id
+        self.store = store
+        self._steps_sent = 0
+        self._decisions_sent = 0
+
+    def advance(
+        self, command: messages.Advance, stopped: Callable[[], bool]
+    ) -> Iterator[messages.Moved]:
+        store, rule, position = self.store, command.rule, command.position
+        run, steps = store.run, store.run.tape.steps
+        clock, due = time.monotonic, time.monotonic() + REPORT_SECONDS
+        pause = None
+        while pause is None:
+            if position == len(steps):
+                if run.tape.full and run.status is RunStatus.UNFINISHED:
+                    pause = self._full_message()
+                    break
+                if not run.step():
+                    break
+                if store.baseline:
+                    self._compare(position)
+            pause = rule.reason(position, steps[position], store)
+            position += 1
+            if pause is None and clock() > due:
+                yield self._report(position, None)
+                pause = "Stopped." if stopped() else None
+                due = clock() + REPORT_SECONDS
+        yield self._report(position, pause or "")
+
+    def _compare(self, step: int) -> None:
+        """The baseline keeps pace, so that old values exist past where it had been taken."""
+        assert self.store.baseline
+        baseline = self.store.baseline.run
+        while len(baseline.tape.steps) <= step and not baseline.tape.full and baseline.step():
+            pass
+        self.store.run.tape.steps[step].changed = self.store.differs_from_baseline(step)
+
+    def _full_message(self) -> str:
+        tape = self.store.run.tape
+        paused = f"Paused after {len(tape.steps):,} steps:"
+        if len(tape.steps) >= limits.STEPS:
+            return f"{paused} a recording holds no more. Does a loop never end?"
+        return (
+            f"{paused} the recording has filled its memory budget of {bytes_text(tape.budget)}. "
+            "Does a loop never end? If it does end, raise the budget."
+        )
+
+    def _report(self, position: int, pause: str | None) -> messages.Moved:
+        run = self.store.run
+        steps, decisions = run.tape.steps, run.tape.decisions
+        new = steps[self._steps_sent :], decisions[self._decisions_sent :]
+        self._steps_sent, self._decisions_sent = len(steps), len(decisions)
+        held = run.tape.bytes + (self.store.baseline.run.tape.bytes if self.store.baseline else 0)
+        return messages.Moved(self.run_id, position, *new, run.status, run.failure, held, pause)

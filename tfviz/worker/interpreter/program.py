@@ -1,0 +1,188 @@
+"""Prepares each node of a graph to be run, once for all its runs."""
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum, auto
+from functools import partial
+from typing import Any
+
+import tensorflow as tf
+
+from tfviz.graph import ops
+from tfviz.graph.nodes import Node, TensorRef
+from tfviz.recording.steps import FailureKind
+from tfviz.worker import internals
+from tfviz.worker.interpreter import eager
+from tfviz.worker.interpreter.eager import OpError, Tensor
+from tfviz.worker.interpreter.functions import Functions
+from tfviz.worker.interpreter.lone_session import LoneSession
+from tfviz.worker.structure.flat import FlatGraph
+
+Kernel = Callable[[Sequence[Tensor]], Sequence[Tensor] | None]
+
+
+class Role(IntEnum):
+    """How the interpreter treats an op. Only those up to COLLECTIVE compute anything."""
+
+    KERNEL = auto()
+    STATEFUL = auto()  # It may change the variables among its inputs.
+    DRAW = auto()  # Random numbers or a batch, to be reused when the run is replayed.
+    COLLECTIVE = auto()
+    CONSTANT = auto()
+    PLACEHOLDER = auto()
+    VARIABLE = auto()
+    READ = auto()
+    IS_INITIALIZED = auto()
+    PASS = auto()  # Its outputs are its inputs.
+    ARGUMENT = auto()
+    SWITCH = auto()
+    MERGE = auto()
+    CONTAINER = auto()  # A call, choice or loop of TF2.
+    FED = auto()
+
+
+_ROLES = {
+    "Const": Role.CONSTANT,
+    "Placeholder": Role.PLACEHOLDER,
+    "PlaceholderV2": Role.PLACEHOLDER,
+    "TemporaryVariable": Role.VARIABLE,
+    "ReadVariableOp": Role.READ,
+    "DestroyTemporaryVariable": Role.READ,
+    "VarIsInitializedOp": Role.IS_INITIALIZED,
+    "IsVariableInitialized": Role.IS_INITIALIZED,
+    ops.ARGUMENT: Role.ARGUMENT,
+    **dict.fromkeys(ops.VARIABLES, Role.VARIABLE),
+    **dict.fromkeys(ops.SWITCHES, Role.SWITCH),
+    **dict.fromkeys(ops.MERGES, Role.MERGE),
+    **dict.fromkeys(ops.ENTERS | ops.EXITS | ops.NEXT_ITERATIONS, Role.PASS),
+    **dict.fromkeys(
+        ("Identity", "IdentityN", "RefIdentity", "PlaceholderWithDefault", "LoopCond"), Role.PASS
+    ),
+    **dict.fromkeys(("NoOp", "ControlTrigger"), Role.PASS),
+}
+_RESOURCE_TWINS = {
+    "Assign": "AssignVariableOp",
+    "AssignAdd": "AssignAddVariableOp",
+    "AssignSub": "AssignSubVariableOp",
+}
+_SHARE_MEMORY = frozenset({"Reshape", "Squeeze", "ExpandDims", "StopGradient", "EnsureShape"})
+
+
+@dataclass(slots=True, eq=False)
+class Op:
+    name: str
+    type: str
+    role: Role
+    inputs: tuple[TensorRef, ...]
+    control_inputs: tuple[str, ...]
+    dtypes: tuple[str, ...]
+    kernel: Kernel
+    owns_memory: bool = False  # Its outputs are new tensors.
+    references: frozenset[int] = frozenset()  # The inputs that must be reference variables.
+    returns_reference: bool = False
+    seeded: bool = False
+    constant: list[Tensor] = field(default_factory=list)
+
+
+class Program:
+    """It also owns what a Session would: tables, iterators and seeded random streams."""
+
+    _serials = itertools.count()
+
+    def __init__(self, flat: FlatGraph, graph_def: Any, refused: Mapping[str, str]) -> None:
+        self.flat = flat
+        self.graph = flat.graph
+        self.library = graph_def.library
+        self.producer = graph_def.versions.producer
+        self.refused = refused
+        self._functions = Functions(self.library, f"_tfviz{next(self._serials)}")
+        self._ops: dict[str, Op] = {}
+        self._sessions: list[LoneSession] = []
+        self._containers: dict[str, str] = {}
+
+    def op(self, name: str) -> Op:
+        if name not in self._ops:
+            self._ops[name] = self._prepare(self.graph.nodes[name])
+        return self._ops[name]
+
+    def rewind(self) -> None:
+        """Seeded streams and one-shot iterators begin again."""
+        for session in self._sessions:
+            session.close()
+        self._containers.clear()
+        self._sessions.clear()
+        self._ops = {name: op for name, op in self._ops.items() if op.role is Role.CONSTANT}
+
+    def _prepare(self, node: Node) -> Op:
+        role = Role.CONTAINER if node.name in self.graph.functions_of else _ROLES.get(node.op)
+        dtypes = tuple(spec.dtype for spec in node.outputs)
+        op = Op(
+            node.name, node.op, role or Role.KERNEL, node.inputs, node.control_inputs, dtypes, list
+        )
+        if reason := node.problem or self.refused.get(node.op):
+            op.role, op.kernel = Role.KERNEL, partial(_refuse, reason)
+        elif role is Role.CONSTANT:
+            op.kernel = partial(_constant, self.flat.definitions[node.name])
+        elif role is None or role in (Role.READ, Role.IS_INITIALIZED):
+            self._bind_kernel(op, self.flat.definitions[node.name])
+        return op
+
+    def _bind_kernel(self, op: Op, definition: Any) -> None:
+        op_def = internals.op_def_registry.get(op.type)
+        if op_def is None:
+            op.kernel = partial(_refuse, f"TensorFlow has no op called {op.type}.")
+            return
+        attrs = dict(definition.attr)
+        outputs = len(op.dtypes)
+        if any(argument.is_ref for argument in (*op_def.input_arg, *op_def.output_arg)):
+            twin = _RESOURCE_TWINS.get(op.type, f"Resource{op.type}")
+            if twin_def := internals.op_def_registry.get(twin):
+                op.references = frozenset(i for i, arg in enumerate(op_def.input_arg) if arg.is_ref)
+                op.returns_reference = any(argument.is_ref for argument in op_def.output_arg)
+                op_def, outputs = twin_def, 0 if op.returns_reference else outputs
+                attrs |= {"dtype": attrs["T"]} if "T" in attrs else {}
+            elif twin_def := internals.op_def_registry.get(f"{op.type}V2"):  # Old tables, queues.
+                op_def = twin_def
+        values = eager.attribute_values(op_def, attrs)
+        op.seeded = op.type in ops.RANDOM and bool(values.get("seed") or values.get("seed2"))
+        if op.role is Role.KERNEL:
+            op.owns_memory = op.type not in _SHARE_MEMORY
+            if op.type in ops.RANDOM | ops.BATCH_SOURCES:
+                op.role = Role.DRAW
+            elif op.type in ops.COLLECTIVES:
+                op.role = Role.COLLECTIVE
+                values["timeout_seconds"] = 30.0  # Rather than wait for ever for a lost member.
+            elif op_def.is_stateful or op.references:
+                op.role = Role.STATEFUL
+        if op.seeded or any(a.HasField("tensor") or a.func.attr for a in definition.attr.values()):
+            self._sessions.append(LoneSession(definition, self.library))
+            op.kernel = self._sessions[-1]
+            return
+        for attr in op_def.attr:
+            if attr.type == "func" and attr.name in values:
+                values[attr.name] = self._functions.name_of(values[attr.name])
+            elif attr.type == "list(func)" and attr.name in values:
+                values[attr.name] = [self._functions.name_of(name) for name in values[attr.name]]
+        if "container" in values:
+            # Equal attributes would mean one cached kernel, and so one table for two nodes.
+            owner = values.get("shared_name") or op.name
+            values["container"] = self._containers.setdefault(owner, f"tfviz{next(self._serials)}")
+        device = self.graph.nodes[op.name].device if op.role is Role.COLLECTIVE else ""
+        op.kernel = _eager_kernel(op_def.name, eager.flat_attributes(values), outputs, device)
+
+
+def _eager_kernel(op: str, attrs: tuple[Any, ...], outputs: int, device: str) -> Kernel:
+    execute, context = internals.execute_op, internals.eager_context()
+    return lambda inputs: execute(context, device, op, inputs, attrs, outputs)
+
+
+def _constant(definition: Any, _: Sequence[Tensor]) -> list[Tensor]:
+    proto = definition.attr["value"].tensor
+    return eager.execute(
+        "ParseTensor", [tf.constant(proto.SerializeToString())], ("out_type", proto.dtype), 1
+    )
+
+
+def _refuse(reason: str, _: Sequence[Tensor]) -> list[Tensor]:
+    raise OpError(FailureKind.UNAVAILABLE, reason)

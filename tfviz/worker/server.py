@@ -1,0 +1,100 @@
+"""Takes the player's commands in turn, starting TensorFlow only when one needs it."""
+
+import os
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tfviz import messages
+from tfviz.errors import TfvizError
+from tfviz.graph.entries import ModelRequest
+from tfviz.worker import loaders
+from tfviz.worker.catalog import Catalog
+
+if TYPE_CHECKING:
+    from tfviz.worker.interpreter.driver import Driver
+
+
+class Server:
+    def __init__(self, send: Callable[[messages.Event], None]) -> None:
+        self._send = send
+        self._catalog = Catalog(send)
+        self._driver: Driver | None = None
+        self.loading = False  # The user's code may be running, and takes Stop as Ctrl+C.
+
+    def handle(
+        self,
+        command: messages.Command,
+        stopped: Callable[[], bool] = lambda: False,
+        meanwhile: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Every command that awaits a reply gets one, whatever goes wrong."""
+        try:
+            if isinstance(command, messages.Warm):
+                self._start_tensorflow()
+            elif isinstance(command, messages.Open):
+                self._open(command.request)
+            elif self._driver:
+                from tfviz.worker.internals import context
+
+                with context.eager_mode():  # A TF1 script has switched it off.
+                    for event in self._driver.carry_out(command, stopped):
+                        self._send(event)
+                        meanwhile()
+        except TfvizError as error:
+            self._refuse(command, str(error))
+        except MemoryError:
+            self._refuse(command, "Memory ran out.")
+        except KeyboardInterrupt:
+            self._refuse(command, "Stopped.")
+        except Exception as error:
+            self._refuse(command, f"tfviz failed: {error}")
+            self._send(messages.Faulted(traceback.format_exc()))
+
+    def _open(self, request: ModelRequest) -> None:
+        drawn = loaders.outline(request, self._catalog)
+        if not (drawn and request.structure_only):
+            self._start_tensorflow()
+            self._send(messages.Working(f"Reading {Path(request.path).name}…"))
+            self.loading = True
+            try:
+                loaders.load(request, self._catalog)
+            finally:
+                self.loading = False
+        self._send(messages.Opened())
+
+    def _start_tensorflow(self) -> None:
+        if self._driver is None:
+            self._send(messages.Working("Starting TensorFlow…"))
+            with _silence():
+                import tensorflow as tf
+
+                from tfviz.worker.interpreter.driver import Driver
+            self._driver = Driver(self._catalog)
+            self._send(messages.Ready(tf.__version__))
+
+    def _refuse(self, command: messages.Command, problem: str) -> None:
+        match command:
+            case messages.Open():
+                self._send(messages.Opened(problem))
+            case messages.Start(run):
+                self._send(messages.Started(run, problem=problem))
+            case messages.Ask(ticket) | messages.CheckGradient(ticket):
+                self._send(messages.Answered(ticket, problem=problem))
+            case _:
+                self._send(messages.Refused(problem))
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """TensorFlow's native code logs as it loads, and that is not the script's output."""
+    stderr = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
