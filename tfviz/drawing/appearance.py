@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tfviz.drawing.scope_facts import scope_facts
 from tfviz.graph.nodes import Phase, TensorRef, shape_text
-from tfviz.layout.items import Item, ItemKind, LinkKind
+from tfviz.layout.items import WEIGHTS, Item, ItemKind
 from tfviz.layout.result import Layout
 from tfviz.player.player import Player
 from tfviz.player.view import Mark
@@ -17,7 +17,7 @@ from tfviz.recording.recording import NodeState
 from tfviz.recording.summary import Summary
 
 _WITH_RESULT = frozenset({ItemKind.CHOICE, ItemKind.LOOP, ItemKind.CALL})
-_AT_HAND = frozenset({ItemKind.VARIABLE, ItemKind.CONSTANT})
+_NOTE_LETTERS = 20
 _DONE = (NodeState.COMPUTED, NodeState.RUNNING)
 
 
@@ -100,7 +100,9 @@ class Appearance:
                 faint=unused or waits or (bool(self._traced) and not traced),
                 strong=traced or (self.selected in ends and not self._traced),
                 phase=items[edge.targets[0]].phase,
-                label=self._label(edge.tensors) if edge.kind is LinkKind.DATA else "",
+                label=self._label(edge.tensors)
+                if edge.label_side and source.kind not in WEIGHTS
+                else "",
             )
         return self._edges[index]
 
@@ -148,7 +150,7 @@ class Appearance:
                 return self._state_here()
             if state is NodeState.RUNNING:
                 return NodeState.COMPUTED
-            if item.kind in _AT_HAND and state is NodeState.WAITING:
+            if item.kind in WEIGHTS and state is NodeState.WAITING:
                 return NodeState.COMPUTED
             return state
         if item.id == self.running:
@@ -208,7 +210,9 @@ class Appearance:
         if item.kind is ItemKind.CONSTANT and "value" in self._graph.nodes[item.node].attrs:
             return str(self._graph.nodes[item.node].attrs["value"])
         if item.tensor and (spec := self._graph.spec(item.tensor)).dtype not in ("", "resource"):
-            return spec.dtype if spec.shape in (None, ()) else str(spec)
+            if spec.shape in (None, ()):
+                return spec.dtype
+            return str(spec) if len(str(spec)) <= _NOTE_LETTERS else shape_text(spec.shape)
         if item.kind is ItemKind.VARIABLE:
             attrs = self._graph.nodes[item.node].attrs
             return f"{attrs.get('dtype', '')} {attrs.get('shape') or ''}"

@@ -11,8 +11,9 @@ from tfviz.layout.dot import RunDot
 from tfviz.layout.folding import Folding
 from tfviz.layout.frames import Block, Frame, Point, arrange
 from tfviz.layout.items import Item, LinkKind
+from tfviz.layout.labels import label_sides
 from tfviz.layout.result import Edge, Layout, Stub
-from tfviz.layout.wiring import ASIDE, Wire, Wiring
+from tfviz.layout.wiring import ASIDE, Wiring
 
 _MOST_ROOM = 220.0
 
@@ -35,6 +36,7 @@ def assemble(folding: Folding, opened: frozenset[str], run_dot: RunDot) -> Layou
             if item.phase is Phase.FORWARD and item.node in folding.graph.gradients_of:
                 block.right = sizes.PILL_ROOM
         block.above = sizes.STUB_ROOM * (item.id in above)
+        block.note_width = sizes.note_width(above.get(item.id, ""))
         block.below = sizes.STUB_ROOM * (item.id in below)
         return block
 
@@ -110,7 +112,7 @@ def _room_beside(block: Block, frame: Frame, unbounded: bool) -> float:
 
 
 def _edges(frame: Frame, left: float, top: float) -> Iterator[Edge]:
-    sides = _label_sides(frame)
+    sides = label_sides(frame)
     for wire, points in frame.lines:
         kinds = {bundle.kind for bundle in wire.bundles}
         yield Edge(
@@ -122,22 +124,3 @@ def _edges(frame: Frame, left: float, top: float) -> Iterator[Edge]:
             arrow=wire.ends,
             label_side=sides.get(wire, 0),
         )
-
-
-def _label_sides(frame: Frame) -> dict[Wire, int]:
-    """One label for each source, beside an outer line that does not bend across it."""
-    leaving: dict[str, list[tuple[float, float, Wire]]] = {}
-    for wire, points in frame.lines:
-        if wire.starts and wire.bundles[0].kind is LinkKind.DATA:
-            (x, y), *rest = points
-            bend = next((to - x for to, _ in rest if to != x), 0)
-            straight_for = max((height for at, height in rest if at == x), default=y) - y
-            leaving.setdefault(wire.source, []).append((x, 0 if straight_for > 20 else bend, wire))
-    sides = {}
-    for lines in leaving.values():
-        lines.sort(key=lambda line: line[0])
-        if lines[-1][1] < 8:
-            sides[lines[-1][2]] = 1
-        elif lines[0][1] > -8:
-            sides[lines[0][2]] = -1
-    return sides

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import accumulate, groupby, pairwise
 
 from tfviz.graph.nodes import Phase
-from tfviz.layout.items import CONSTRUCTS, SOURCES, Item, ItemKind, Link, LinkKind
+from tfviz.layout.items import CONSTRUCTS, SOURCES, WEIGHTS, Item, ItemKind, Link, LinkKind
 from tfviz.layout.tidying import path_to
 
 MOST_SIBLINGS = 28
@@ -34,7 +34,7 @@ def sibling_producers(items: dict[str, Item], links: list[Link]) -> Producers:
     return {target: list(sources) for target, sources in found.items()}
 
 
-def in_flow_order(siblings: list[str], producers: Producers) -> list[str]:
+def in_flow_order(items: dict[str, Item], siblings: list[str], producers: Producers) -> list[str]:
     """Producers first, each as late as it can be, so that a weight comes just before its use."""
     inside = set(siblings)
     consumed = {source for name in siblings for source in producers.get(name, ())}
@@ -49,7 +49,10 @@ def in_flow_order(siblings: list[str], producers: Producers) -> list[str]:
             elif name in inside and name not in seen:
                 seen.add(name)
                 stack.append((name, True))
-                earlier = sorted(producers.get(name, ()), key=lambda n: n not in producers)
+                earlier = sorted(
+                    producers.get(name, ()),
+                    key=lambda n: (items[n].kind in WEIGHTS, n not in producers),
+                )
                 stack += [(source, False) for source in reversed(earlier)]
     return order
 
@@ -61,7 +64,7 @@ class Crowds:
 
     def thin(self, parent: str, children: list[str]) -> list[str]:
         """The children that a scope keeps, in the order of the flow, new blocks among them."""
-        order = in_flow_order(children, self._producers)
+        order = in_flow_order(self._items, children, self._producers)
         if len(order) <= MOST_SIBLINGS or (parent and self._items[parent].kind in CONSTRUCTS):
             return order
         apart = [name for name in order if self._items[name].kind in _APART]

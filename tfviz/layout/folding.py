@@ -122,7 +122,8 @@ class Folding:
         if scope.phase is not Phase.FORWARD or scope.kind in (ItemKind.UNUSED, ItemKind.BLOCK):
             return 0
         kinds = {self.items[name].kind for name in scope.children}
-        if scope.kind in _STRUCTURE or ItemKind.LAYER in kinds:
+        stands_for_a_name = "/" in scope.label  # A layer such as `dropout/cond`.
+        if (scope.kind in _STRUCTURE and not stands_for_a_name) or ItemKind.LAYER in kinds:
             return _ROOM_FOR_STRUCTURE
         if scope.kind is ItemKind.LAYER:
             return 0

@@ -1,5 +1,7 @@
 """Lays out the inside of one open scope."""
 
+import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -13,6 +15,7 @@ Point = tuple[float, float]
 
 _GATE = 4.0
 _PORT_GAP = 14.0
+_LANE_GAP = 12.0
 _COLUMN_GAP = 36.0
 _ROW_WIDTH = 1100.0  # Past this, cards that nothing is wired to go on in another row.
 
@@ -28,6 +31,7 @@ class Block:
     right: float = 0  # Room that is kept free beside, above and below it.
     above: float = 0
     below: float = 0
+    note_width: float = 0  # Of the names above it, which lines keep clear of.
     x: float = 0
     y: float = 0
 
@@ -162,21 +166,61 @@ class _Ranks:
         for ports, sides in ((starts, leaving), (ends, arriving)):
             for cell, others in sides.items():
                 others.sort()
-                spread = _spread(self.blocks[cell], [x for x, _ in others])
+                block = self.blocks[cell]
+                spread = _spread(block, [x for x, _ in others])
+                if ports is ends:
+                    clear = min(
+                        block.x + block.note_width - spread[0],
+                        block.x + block.width - 14 - spread[-1],
+                    )
+                    spread = [x + max(0, clear) for x in spread]
                 for x, (_, index) in zip(spread, others, strict=True):
                     ports[index] = x
 
+        self._straighten(starts, ends)
+        self._align_gates(starts, ends)
         routes = []
         for index, tie in enumerate(self._ties):
             first, last = self._ranks[tie.tail], self._ranks[tie.head]
             start, end = starts[index], ends[index]
             points = [(start, self._rim(tie.tail, start, True)), (start, self._bands[first][1])]
             for rank, x in enumerate(self._lanes[index], first + 1):
-                x = points[-1][0] if abs(x - points[-1][0]) < 8 else x
                 points += [(x, y) for y in self._bands[rank]]
             points += [(end, self._bands[last][0]), (end, self._rim(tie.head, end, False))]
             routes.append(points if last > first else [points[0], points[-1]])
         return routes
+
+    def _straighten(self, starts: list[float], ends: list[float]) -> None:
+        """Keeps each long line in one lane for as many ranks as its neighbours allow."""
+        walls: dict[int, list[float]] = {}
+        for block, rank in zip(self.blocks, self._ranks, strict=False):
+            walls.setdefault(rank, []).extend((block.x - 2, block.end + 2))
+        for tie, lanes in zip(self._ties, self._lanes, strict=True):
+            for rank, x in enumerate(lanes, self._ranks[tie.tail] + 1):
+                walls.setdefault(rank, []).append(x)
+        for tie, lanes, start, end in zip(self._ties, self._lanes, starts, ends, strict=True):
+            first = self._ranks[tie.tail] + 1
+            free = []
+            for rank, x in enumerate(lanes, first):
+                walls[rank].remove(x)
+                low = max((wall for wall in walls[rank] if wall <= x), default=-math.inf)
+                high = min((wall for wall in walls[rank] if wall > x), default=math.inf)
+                free.append((min(x, low + _LANE_GAP), max(x, high - _LANE_GAP)))
+            lanes[:] = _fewest_bends(free, start, end)
+            for rank, x in enumerate(lanes, first):
+                walls[rank].append(x)
+
+    def _align_gates(self, starts: list[float], ends: list[float]) -> None:
+        """A line that crosses the border alone goes straight through it."""
+        gates = Counter(end for tie in self._ties for end in (tie.tail, tie.head))
+        for own, other, side in ((starts, ends, 0), (ends, starts, -1)):
+            cells = [tie.head if side else tie.tail for tie in self._ties]
+            crossing = [index for index, cell in enumerate(cells) if cell >= len(self.blocks)]
+            for index in crossing:
+                x = self._lanes[index][side] if self._lanes[index] else other[index]
+                free = all(abs(own[i] - x) >= _LANE_GAP for i in crossing if i != index)
+                if gates[cells[index]] == 1 and free:
+                    own[index] = x
 
     def _rim(self, cell: int, x: float, bottom: bool) -> float:
         if cell >= len(self.blocks):
@@ -186,6 +230,22 @@ class _Ranks:
         if block.item.kind is ItemKind.PREDICATE:
             inset = abs(x - block.centre) / block.width * block.height
         return block.y + block.height - inset if bottom else block.y + inset
+
+
+def _fewest_bends(free: list[Point], start: float, end: float) -> list[float]:
+    """An x within each of a series of intervals, changing as seldom as it can."""
+    xs: list[float] = []
+    while len(xs) < len(free):
+        low, high, count = -math.inf, math.inf, 0
+        for next_low, next_high in free[len(xs) :]:
+            if next_low > high or next_high < low:
+                break
+            low, high, count = max(low, next_low), min(high, next_high), count + 1
+        wanted = xs[-1] if xs else start
+        if not low <= wanted <= high and len(xs) + count == len(free):
+            wanted = end if low <= end <= high else wanted
+        xs += [min(high, max(low, wanted))] * count
+    return xs
 
 
 def _spread(block: Block, others: list[float]) -> list[float]:

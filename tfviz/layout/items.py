@@ -31,7 +31,8 @@ class ItemKind(StrEnum):
     UNUSED = "unused"
 
 
-SOURCES = frozenset({ItemKind.PLACEHOLDER, ItemKind.VARIABLE, ItemKind.CONSTANT})
+WEIGHTS = frozenset({ItemKind.VARIABLE, ItemKind.CONSTANT})
+SOURCES = WEIGHTS | {ItemKind.PLACEHOLDER}
 LEAVES = SOURCES | {ItemKind.OP, ItemKind.PREDICATE, ItemKind.LOOP_VARIABLE}
 CONSTRUCTS = frozenset({ItemKind.CHOICE, ItemKind.LOOP})
 PARTS = frozenset({ItemKind.BRANCH, ItemKind.CONDITION, ItemKind.BODY})
@@ -73,7 +74,7 @@ def shared_start(paths: Iterable[Sequence[str]]) -> list[str]:
 class LinkKind(StrEnum):
     DATA = "data"
     CONTROL = "control"
-    DECIDES = "decides"  # From a predicate to a branch or a loop's body.
+    DECIDES = "decides"  # From a predicate to a branch.
     CARRIES = "carries"  # To a loop variable, for the next iteration.
 
 

@@ -66,8 +66,9 @@ def connect(plumbing: Plumbing, items: dict[str, Item]) -> list[Link]:
             test.phase = items[test.parent].phase
             items[test.id] = test
         test.kind = ItemKind.PREDICATE
-        for part in sorted(decided, key=lambda part: (part.label != "true", part.index)):
-            links.append(Link(test.id, region_id(part.name), LinkKind.DECIDES))
+        for part in decided:
+            if part.kind is RegionKind.BRANCH:  # A body stands beside its condition.
+                links.append(Link(test.id, region_id(part.name), LinkKind.DECIDES))
     return [
         link for link in dict.fromkeys(links) if link.source != link.target and link.target in items
     ]

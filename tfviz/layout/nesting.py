@@ -8,6 +8,7 @@ from tfviz.graph.nodes import Node, Phase, Region, RegionKind
 from tfviz.layout.items import Item, ItemKind, shared_start
 from tfviz.layout.plumbing import Plumbing, base_name
 
+UNUSED = "unused:"
 CROWD = 40  # With more cards than this, those that the fetch does not need fold away.
 _DEEPEST_NAME = 24  # Name scopes below this depth are not drawn as boxes.
 
@@ -106,9 +107,7 @@ class Nesting:
         outer = self._region(region) if region else None
         parent = outer.id if outer else ""
         if not needed and not region and self._folds_unused:
-            parent = self._scope(
-                "unused:", ItemKind.UNUSED, "not needed", "", region, Phase.FORWARD
-            )
+            parent = self._scope(UNUSED, ItemKind.UNUSED, "not needed", "", region, Phase.FORWARD)
         if phase is not Phase.FORWARD and (outer is None or outer.phase is Phase.FORWARD):
             kind = _PHASE_KINDS[phase]
             parent = self._scope(f"{parent}{kind}:", kind, kind.value, parent, region, phase)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tfviz.graph import ops
 from tfviz.graph.graph import Graph
-from tfviz.graph.nodes import Node, Phase, RegionKind, TensorRef
+from tfviz.graph.nodes import Node, Phase, Region, RegionKind, TensorRef
 from tfviz.layout.housekeeping import housekeeping
 from tfviz.layout.loops import LoopVariable, loop_variables
 
@@ -218,8 +218,7 @@ class Plumbing:
         returned = {
             origin.node
             for region in self.graph.regions.values()
-            if region.kind is RegionKind.BRANCH
-            for tensor in region.results
+            for tensor in _handed_on(region)
             if (origin := self.origin(tensor))
         }
         for name, node in nodes.items():
@@ -236,7 +235,7 @@ class Plumbing:
                         returned.add(origin.node)
 
         for name, node in nodes.items():
-            if node.op == "Range" and len(users.get(name, ())) == 1 and name not in self.fetched:
+            if node.op == "Range" and name in users and name not in self.fetched:
                 self._fold_all_axes(node, users)
         for name, node in nodes.items():
             if node.op != "Const" or not self.is_card(name):
@@ -257,9 +256,10 @@ class Plumbing:
     def _fold_all_axes(self, node: Node, users: dict[str, list[str]]) -> None:
         """Reducing a tensor of unknown rank spells its axes as `range(0, rank(x))`."""
         limit = self.graph.nodes[node.inputs[1].node] if len(node.inputs) == 3 else None
-        user = users[node.name][0]
-        if limit and limit.op == "Rank" and len(users.get(limit.name, ())) == 1:
-            self.host[node.name] = self.host[limit.name] = user
+        uses = [name for name in users[node.name] if self.graph.nodes[name].phase is node.phase]
+        is_rank = limit and limit.op == "Rank" and users.get(limit.name) == [node.name]
+        if limit and is_rank and len(uses) == 1 and limit.name not in self.fetched:
+            self.host[node.name] = self.host[limit.name] = uses[0]
 
     def _is_operand(self, constant: Node, users: list[Node]) -> bool:
         if constant.alias:
@@ -279,6 +279,13 @@ class Plumbing:
         return "/" in constant.name or all(
             any(nodes[tensor.node].op != "Const" for tensor in user.inputs) for user in users
         )
+
+
+def _handed_on(region: Region) -> Sequence[TensorRef]:
+    """The tensors that a choice shows although no op takes them."""
+    if region.kind is RegionKind.CHOICE and region.predicate:
+        return [region.predicate]
+    return region.results if region.kind is RegionKind.BRANCH else ()
 
 
 _ARGUMENT_NAMES = frozenset(

@@ -24,7 +24,7 @@ def detail_of(item: Item) -> str:
     """What a card says beside its label."""
     if item.is_scope and not item.detail:
         return _SCOPE_DETAILS.get(item.kind, "")
-    detail = "" if item.operands and item.detail == item.label else item.detail
+    detail = "" if item.operands and item.label.startswith(item.detail) else item.detail
     operands = ", ".join(item.operands)
     return " · ".join(filter(None, (detail, operands if len(operands) <= 12 else "")))
 
@@ -36,6 +36,10 @@ def card_size(item: Item) -> tuple[float, float]:
     margins = 52 if item.is_scope or item.kind is ItemKind.PLACEHOLDER else 36
     text = len(item.label) * _TITLE_LETTER + len(detail_of(item)) * _DETAIL_LETTER
     return _stepped(margins + text), CARD_HEIGHT
+
+
+def note_width(note: str) -> float:
+    return 28 + len(note) * _DETAIL_LETTER if note else 0
 
 
 def header_width(item: Item) -> float:

@@ -1,11 +1,24 @@
 """Rearranges the tree of items so that every box that is left says something."""
 
+from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 
 from tfviz.graph.nodes import Phase
-from tfviz.layout.items import CONSTRUCTS, SOURCES, Item, ItemKind, Link, LinkKind, shared_start
+from tfviz.layout.items import (
+    CONSTRUCTS,
+    SOURCES,
+    WEIGHTS,
+    Item,
+    ItemKind,
+    Link,
+    LinkKind,
+    shared_start,
+)
+from tfviz.layout.nesting import UNUSED
 
 _NAMED = frozenset({ItemKind.SCOPE, ItemKind.LAYER})
+_MOST_SHARED = 8
 _KEPT_EMPTY = CONSTRUCTS | {ItemKind.BRANCH}
 
 
@@ -18,30 +31,35 @@ def path_to(items: dict[str, Item], item: str) -> list[str]:
 
 
 def move_weights_to_users(items: dict[str, Item], links: list[Link]) -> None:
-    """A variable or a constant goes to the innermost scope that holds all its uses."""
-    users: dict[str, list[Item]] = {}
+    """A variable or a constant goes to the innermost scope that holds all its uses.
+
+    Where many are shared, as between two towers, each goes with its first use instead.
+    """
+    uses: dict[str, list[list[str]]] = {}
     for link in links:
-        if items[link.source].kind in (ItemKind.VARIABLE, ItemKind.CONSTANT):
-            users.setdefault(link.source, []).append(items[link.target])
-    for name, targets in users.items():
-        item = items[name]
-        paths = [path_to(items, target.id) for target in targets]
-        used = [path for path in paths if path[:1] != ["unused:"]] or paths
-        forward = [p for p in used if all(items[s].phase is Phase.FORWARD for s in p)]
-        shared = shared_start(forward or used)
-        own = path_to(items, name)
-        for depth, scope in enumerate(shared):
-            if items[scope].kind in CONSTRUCTS and scope not in own:
-                del shared[depth:]
-                break
-        if item.region and len(shared) < len(own):
-            continue
-        item.parent = shared[-1] if shared else ""
-        folder = items[own[-1]] if own else None
-        if folder and folder.kind in _NAMED and folder.id not in shared:
-            inside = {items[scope].label for scope in shared}
-            if folder.label not in inside and name.endswith("/" + item.label):
-                item.label = f"{folder.label}/{item.label}"
+        if items[link.source].kind in WEIGHTS:
+            uses.setdefault(link.source, []).append(path_to(items, link.target))
+    shared = {}
+    for name, paths in uses.items():
+        needed = [path for path in paths if path[:1] != [UNUSED]] or paths
+        forward = [p for p in needed if all(items[scope].phase is Phase.FORWARD for scope in p)]
+        uses[name] = forward or needed
+        shared[name] = tuple(shared_start(uses[name]))
+    crowd = Counter(path for name, path in shared.items() if list(path) not in uses[name])
+    for name, path in shared.items():
+        _move(items, items[name], uses[name][0] if crowd[path] > _MOST_SHARED else list(path))
+
+
+def _move(items: dict[str, Item], weight: Item, path: list[str]) -> None:
+    own = path_to(items, weight.id)
+    path = list(takewhile(lambda scope: items[scope].kind not in CONSTRUCTS or scope in own, path))
+    if any(items[scope].kind in CONSTRUCTS and scope not in path for scope in own):
+        return
+    weight.parent = path[-1] if path else ""
+    folder = items[own[-1]] if own else None
+    named = folder and folder.kind in _NAMED and weight.id.endswith("/" + weight.label)
+    if folder and named and all(items[scope].label != folder.label for scope in path):
+        weight.label = f"{folder.label}/{weight.label}"
 
 
 def fill_children(items: dict[str, Item], links: list[Link]) -> list[str]:

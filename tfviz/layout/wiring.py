@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from tfviz.graph.nodes import Phase, TensorRef
 from tfviz.layout.folding import Folding
-from tfviz.layout.items import SOURCES, ItemKind, LinkKind
+from tfviz.layout.items import SOURCES, WEIGHTS, ItemKind, LinkKind
 
 HUB = 6  # An item that feeds more than this many others in one scope is named, not wired.
 GATES = 6  # The most lines that may cross the top, or the bottom, of an open scope.
@@ -24,6 +24,7 @@ class Bundle:
     target: str
     kind: LinkKind
     tensors: dict[TensorRef, None] = field(default_factory=dict)
+    computed: bool = False  # More than variables and constants flow along it.
 
 
 @dataclass(slots=True, eq=False)
@@ -71,6 +72,7 @@ class Wiring:
             key = (source, target, link.kind)
             if key not in found:
                 found[key] = Bundle(*key)
+            found[key].computed |= self._items[link.source].kind not in WEIGHTS
             if link.tensor:
                 found[key].tensors[link.tensor] = None
         return [
@@ -155,19 +157,32 @@ class Wiring:
         return kept
 
     def _without_crowds(self, bundles: list[Bundle]) -> list[Bundle]:
-        gates: dict[tuple[str, bool], set[str]] = {}
-        refused: set[Bundle] = set()
-        for bundle in sorted(bundles, key=lambda b: self._items[b.source].kind in SOURCES):
-            up, down = self._fork(bundle)
-            crossed = [gates.setdefault((scope, False), set()) for scope in up[1:-1]]
-            crossed += [gates.setdefault((scope, True), set()) for scope in down[1:-1]]
-            if all(bundle.source in gate or len(gate) < GATES for gate in crossed):
-                for gate in crossed:
-                    gate.add(bundle.source)
+        """A crowded border lets a few computed tensors through, and no weights."""
+        gates = [self._gates(bundle) for bundle in bundles]
+        waiting = Counter(
+            gate
+            for gate, _ in {
+                (g, b.source) for b, own in zip(bundles, gates, strict=True) for g in own
+            }
+        )
+        admitted: dict[tuple[str, bool], set[str]] = {gate: set() for gate in waiting}
+        kept = []
+        for bundle, own in zip(bundles, gates, strict=True):
+            if bundle.computed:
+                sources = (admitted[gate] for gate in own)
+                fits = all(bundle.source in each or len(each) < GATES for each in sources)
             else:
-                refused.add(bundle)
-                self.stubs.append(bundle)
-        return [bundle for bundle in bundles if bundle not in refused]
+                crowds = [waiting[gate] for gate in own]
+                fits = max(crowds, default=0) <= GATES and not (own and len(bundle.tensors) > GATES)
+            (kept if fits else self.stubs).append(bundle)
+            for gate in own if fits else ():
+                admitted[gate].add(bundle.source)
+        return kept
+
+    def _gates(self, bundle: Bundle) -> list[tuple[str, bool]]:
+        """Each scope whose border its line crosses, and whether that is on the way in."""
+        up, down = self._fork(bundle)
+        return [(scope, False) for scope in up[1:-1]] + [(scope, True) for scope in down[1:-1]]
 
     def _steps(self, bundle: Bundle) -> Iterator[tuple[str, str, str]]:
         """(scope, tail, head) for each part of its line."""
