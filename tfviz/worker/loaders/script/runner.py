@@ -30,6 +30,7 @@ def run(request: ModelRequest, sink: Sink) -> None:
     program = read_notebook(path) if path.suffix.lower() == ".ipynb" else read_script(path)
     dialect = dialect_of(program)
     watch = Watch(request, sink)
+    watch.sources.floor = sys._getframe()
     watch.keras = request.keras or (2 if dialect.is_tf1 else 3)
     for piece in program.pieces:
         watch.sources.add(piece.filename, piece.file)
@@ -67,7 +68,6 @@ def _behaviour(dialect: Dialect) -> Iterator[None]:
 
 def _execute(program: Program, namespace: dict[str, Any], watch: Watch, stopper: Stopper) -> None:
     pid = os.getpid()
-    watch.sources.floor = sys._getframe()
     try:
         with stopper.running():
             for piece in program.pieces:

@@ -49,12 +49,15 @@ class _Builder:
         if last is not None and last != self._last:
             aliases.name_ops(last[0])
             if frame is not last[0]:
-                aliases.name_ops(frame)
+                self._name_ops_of_running_frames()
 
     def name_ops(self) -> None:
         last, self._last = self._last, None
         if last is not None:
             aliases.name_ops(last[0])
+        self._name_ops_of_running_frames()
+
+    def _name_ops_of_running_frames(self) -> None:
         for frame in self._sources.frames():
             if self._sources.line_in(frame):
                 aliases.name_ops(frame)

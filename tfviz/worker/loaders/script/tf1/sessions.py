@@ -51,8 +51,8 @@ class _Sessions:
         make(graph)
         maker = sys._getframe(2)
         # Libraries make graphs of their own, to save or convert a model.
-        is_theirs = maker.f_code.co_name == "_GetGlobalDefaultGraph" or (
-            self._watch.sources.line_in(maker)
+        is_theirs = self._watch.sources.line_in(maker) or (
+            maker.f_locals.get("self") is internals.ops._default_graph_stack
         )
         if is_theirs and len(self._graphs) < limits.SESSION_ENTRIES:
             self._script_graph(graph)
@@ -160,12 +160,15 @@ class _Sessions:
         with self._reporting:
             graphs = [graph for graph in list(self._graphs.values()) if graph.graph.version]
             began = time.monotonic()
-            if self._calls.latest or not graphs or began < self._quiet_until:
+            if self._calls.latest or self._has_tf2_entries() or began < self._quiet_until:
                 return
-            if graphs[-1].graph.version != self._draft_version:
+            if graphs and graphs[-1].graph.version != self._draft_version:
                 self._draft_version = graphs[-1].graph.version
                 self._watch.sink.add(graphs[-1].whole(_DRAFT, {}), default=True)
                 self._quiet_until = began + _PATIENCE * (time.monotonic() - began)
+
+    def _has_tf2_entries(self) -> bool:
+        return len(self._watch.entries) > len(self._calls.listed)
 
     def _add(self, call: Call, *, default: bool) -> None:
         if call.capture is not None:
@@ -180,11 +183,12 @@ class _Sessions:
         raised = list(chain(self._watch.error))
         failed = next((call for call in self._calls.listed if call.error in raised), None)
         opened = failed or self._calls.latest
+        opens = opened is None and not self._has_tf2_entries()
         for call in self._calls.listed:
             _end(call, failed=call is failed)
             self._add(call, default=call is opened)
         for graph in sorted(graphs, key=lambda graph: graph.failed_to_build):
-            self._finish_graph(graph, is_alone=len(graphs) == 1, opens=opened is None)
+            self._finish_graph(graph, is_alone=len(graphs) == 1, opens=opens)
         if self._draft_version:
             self._watch.sink.remove(_DRAFT)
 

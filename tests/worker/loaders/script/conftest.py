@@ -1,0 +1,59 @@
+import textwrap
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tfviz.graph.entries import ModelRequest
+from tfviz.worker.loaders.script import load
+
+
+class Opened:
+    """A sink that keeps all that a script's run reports."""
+
+    def __init__(self):
+        self.entries, self.notes, self.sources, self.history = {}, [], {}, []
+        self.default = None
+
+    def add(self, capture, *, default=False):
+        self.entries[capture.name] = capture
+        self.history.append(capture.name)
+        if default:
+            self.default = capture
+
+    def remove(self, name):
+        del self.entries[name]
+
+    def note(self, note):
+        self.notes.append(note)
+
+    def source(self, file):
+        self.sources[file.name] = file
+
+    def progress(self, text):
+        pass
+
+    def noted(self, kind):
+        return [note for note in self.notes if note.kind is kind]
+
+    @property
+    def computed(self):
+        """What the script saved with `np.savez("computed", ...)`."""
+        with np.load("computed.npz") as saved:
+            return dict(saved)
+
+
+@pytest.fixture
+def open_script(tmp_path, monkeypatch):
+    """Writes a script, unless it is given as a path, and runs it in this process."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(script, **options):
+        if not isinstance(script, Path):
+            text, script = textwrap.dedent(script).lstrip("\n"), tmp_path / "model.py"
+            script.write_text(text, encoding="utf-8")
+        opened = Opened()
+        load(ModelRequest(str(script), **options), opened)
+        return opened
+
+    return run

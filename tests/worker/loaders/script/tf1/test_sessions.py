@@ -1,0 +1,218 @@
+import numpy as np
+import pytest
+
+from tfviz import limits
+from tfviz.graph.entries import EntryKind, NoteKind
+from tfviz.worker import marks
+
+REGRESSION = """\
+import tensorflow as tf
+W = tf.Variable([0.3])
+b = tf.Variable([-0.3])
+x = tf.placeholder(tf.float32)
+y = tf.placeholder(tf.float32, name="labels")
+loss = tf.reduce_sum(tf.square(W * x + b - y))
+train = tf.train.GradientDescentOptimizer(0.01).minimize(loss)
+data = {x: [1, 2, 3, 4], y: [0, -1, -2, -3]}
+sess = tf.Session()
+"""
+INITIALIZED = REGRESSION + "sess.run(tf.global_variables_initializer())\n"
+
+
+def test_each_distinct_call_is_an_entry_under_the_scripts_own_names(open_script):
+    opened = open_script(
+        INITIALIZED
+        + "for _ in range(1000): sess.run(train, data)\n"
+        + "sess.run({'cost': loss}, data)\n"
+        + "sess.run([W, b, loss], data)\n"
+        + "tf.train.Saver().save(sess, './checkpoint.ckpt')\n"
+    )
+    assert list(opened.entries)[:4] == ["init", "train", "cost", "W, b, loss"]
+    assert opened.default.outputs == {"W": "Variable:0", "b": "Variable_1:0", "loss": "Sum:0"}
+    assert opened.default.inputs == {"x": "Placeholder:0"}
+    assert opened.notes == []
+    train = opened.entries["train"]
+    assert (train.calls, train.source.line, train.outputs) == (
+        1000,
+        11,
+        {"train": "^GradientDescent"},
+    )
+    assert train.trainable == {"Variable", "Variable_1"}
+    assert train.start.variables["Variable"] == np.float32(0.3)
+    assert train.final.variables["Variable"] == np.float32(-0.9999969)
+    assert opened.default.start.variables["Variable_1"] == np.float32(0.9999908)
+    assert opened.default.final is None
+    assert len({id(capture.graph_def) for capture in opened.entries.values()}) == 1
+
+
+def test_the_last_state_survives_a_closed_session_and_a_reused_buffer(open_script):
+    opened = open_script("""
+        import numpy as np, tensorflow.compat.v1 as tf
+        tf.disable_eager_execution()
+        total = tf.Variable(0.0)
+        x = tf.placeholder(tf.float32, [])
+        add = total.assign_add(x)
+        buffer = np.zeros([], np.float32)
+        with tf.Session():
+            total.initializer.run()
+            for n in (1, 2, 3):
+                buffer[...] = n
+                add.op.run({x: buffer})
+            total.eval()
+    """)
+    _, add, total = opened.entries.values()
+    assert (add.start.feeds["Placeholder:0"], add.start.variables["Variable"]) == (1, 0)
+    assert (add.final.feeds["Placeholder:0"], add.final.variables["Variable"]) == (3, 6)
+    assert opened.default.name == total.name == "total"
+
+
+def test_python_names_are_found_in_functions_dicts_and_objects(open_script):
+    opened = open_script("""
+        import tensorflow as tf
+        def layer(inputs, n):
+            hidden = tf.exp(inputs, name=f"exp{n}")
+            out = tf.sin(hidden, name=f"sin{n}")
+            return out
+        class Model:
+            def __init__(self, given):
+                self.cost = tf.square(given, name="square")
+        x = tf.placeholder(tf.float32, name="in")
+        h = layer(x, 1)
+        h = layer(h, 2)
+        biases = {"out": tf.Variable(0.0, name="v")}
+        Model(h)
+    """)
+    aliases = {node.name: marks.read(node).alias for node in opened.default.graph_def.node}
+    assert {name: alias for name, alias in aliases.items() if alias} == {
+        "in": "x",
+        "exp1": "hidden",
+        "sin1": "h",
+        "exp2": "hidden",
+        "sin2": "h",
+        "v": "biases['out']",
+        "square": "cost",
+    }
+
+
+def test_several_graphs_are_families_and_one_never_run_is_listed(open_script):
+    opened = open_script("""
+        import tensorflow as tf
+        with tf.Graph().as_default():
+            a = tf.constant(1)
+            tf.Session().run(a)
+        with tf.Graph().as_default():
+            tf.Variable(2.0) * 3
+    """)
+    run, idle = opened.entries.values()
+    assert opened.default is run
+    assert (idle.kind, idle.outputs, idle.use_initializers) == (EntryKind.GRAPH, None, True)
+    assert run.family != idle.family
+
+
+def test_a_script_that_only_initializes_opens_its_graph_with_those_values(open_script):
+    opened = open_script(INITIALIZED)
+    assert opened.default.kind is EntryKind.GRAPH
+    assert set(opened.default.start.variables) == {"Variable", "Variable_1"}
+
+
+@pytest.mark.parametrize(
+    ("ending", "raised", "feeds", "variables"),
+    [
+        ("sess.run(loss, data)", "FailedPreconditionError", 2, []),
+        (
+            "sess.run(W.initializer); sess.run(loss, data)",
+            "FailedPreconditionError",
+            2,
+            ["Variable"],
+        ),
+        (
+            "sess.run([W.initializer, b.initializer]); sess.run(loss, {x: 1})",
+            "InvalidArgumentError",
+            1,
+            ["Variable", "Variable_1"],
+        ),
+        ("sess.run(loss, {x: 1, y: 2, W: [1, 2]})", "ValueError", 3, []),
+    ],
+)
+def test_a_call_that_raises_is_the_entry_that_opens(open_script, ending, raised, feeds, variables):
+    opened = open_script(REGRESSION + ending)
+    (note,) = opened.notes
+    assert (note.detail, note.source.line) == (raised, 10)
+    assert "\n" not in note.message
+    assert opened.default.name == "loss"
+    assert len(opened.default.start.feeds) == feeds
+    assert sorted(opened.default.start.variables) == variables
+
+
+def test_a_later_call_that_raises_opens_with_its_own_feeds(open_script):
+    opened = open_script(
+        INITIALIZED + "for n in (4, 4, 3): sess.run(train, {x: [2.0] * n, y: [0.0] * 4})"
+    )
+    assert opened.default.start.feeds["Placeholder:0"].shape == (3,)
+    assert opened.default.start.variables["Variable"] != np.float32(0.3)
+
+
+@pytest.mark.parametrize(
+    ("line", "op", "inputs"),
+    [
+        ("tf.matmul(a, tf.ones([2, 2]))", "MatMul", 2),
+        ("a + tf.constant([1, 2, 3])", "AddV2", 2),
+        ("a * tf.Variable([1.0], dtype=tf.float64)", "Mul", 2),
+        ("tf.matmul(a, tf.ones([3, 2], tf.int32))", "MatMul", 2),
+        ("tf.concat([a, tf.ones([2])], 0)", "ConcatV2", 3),
+        ("tf.reshape(a, [a.shape[0], 3])", "Reshape", 1),
+    ],
+)
+def test_an_op_that_fails_to_build_opens_as_a_failed_node(open_script, line, op, inputs):
+    opened = open_script(
+        f"import tensorflow as tf\na = tf.placeholder(tf.float32, [None, 3])\n{line}"
+    )
+    (note,) = opened.noted(NoteKind.BUILD_FAILED)
+    node = next(node for node in opened.default.graph_def.node if node.name == note.node)
+    assert (node.op, len(node.input), note.source.line) == (op, inputs, 3)
+    assert opened.default.outputs == {note.node: f"^{note.node}"}
+
+
+def test_a_failure_that_the_script_handles_is_forgotten(open_script):
+    opened = open_script(REGRESSION + "try: tf.matmul(W, b)\nexcept ValueError: pass")
+    assert opened.notes == []
+
+
+def test_the_first_call_that_is_not_finite_opens_as_it_began(open_script):
+    opened = open_script(
+        """
+        import tensorflow as tf
+        w = tf.Variable(10.0)
+        best = tf.Variable(float("inf"))
+        grow = tf.assign(w, w * w).op
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            while True:
+                sess.run(grow)
+        """,
+        stop_at_not_finite=True,
+    )
+    assert opened.default.start.variables["Variable"] == pytest.approx(1e32)
+    assert "call 6 of grow" in opened.noted(NoteKind.NOTICE)[0].message
+
+
+def test_a_random_op_in_a_loop_comes_with_a_warning(open_script):
+    opened = open_script("""
+        import tensorflow as tf
+        total = tf.while_loop(lambda t: t < 3.0, lambda t: t + tf.random_uniform([]), [0.0])
+        tf.Session().run(total)
+    """)
+    assert opened.default.start.draws == {}
+    assert "differ from the script's" in opened.default.notices[0]
+
+
+def test_the_list_of_entries_has_an_end(open_script, monkeypatch):
+    monkeypatch.setattr(limits, "SESSION_ENTRIES", 5)
+    opened = open_script("""
+        import tensorflow as tf
+        session = tf.Session()
+        for tensor in [tf.constant(n) for n in range(9)]:
+            session.run(tensor)
+    """)
+    assert len(opened.entries) == 5
+    assert "first 5" in opened.notes[0].message
