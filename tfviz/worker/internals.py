@@ -11,12 +11,13 @@ from tensorflow.python.eager import backprop, context, core, imperative_grad, re
 from tensorflow.python.eager.polymorphic_function import (
     atomic_function,
     concrete_function,
+    function_type_utils,
     polymorphic_function,
     tracing_compilation,
 )
 from tensorflow.python.framework import op_callbacks, op_def_library, op_def_registry, ops, stack
 from tensorflow.python.ops import cond_v2, gradients_util
-from tensorflow.python.util import deprecation, lazy_loader, nest, tf_stack
+from tensorflow.python.util import deprecation, dispatch, lazy_loader, nest, tf_export, tf_stack
 from tensorflow.tools.compatibility import all_renames_v2
 
 __all__ = [
@@ -119,3 +120,12 @@ __all__ += ["all_renames_v2", "deprecation", "lazy_loader", "op_callbacks"]
 
 
 __all__ += ["config_pb2"]
+
+
+__all__ += ["function_type_utils"]
+
+
+def is_op_function(api_name: str) -> bool:
+    """Whether `tf.<api_name>` is one of the functions that build ops from tensors."""
+    symbol = tf_export.get_symbol_from_name(api_name)
+    return hasattr(symbol, dispatch.FALLBACK_DISPATCH_ATTR)
