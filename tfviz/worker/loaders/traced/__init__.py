@@ -1,0 +1,1 @@
+"""Captures TF2 models: traced functions, Keras and eager code."""

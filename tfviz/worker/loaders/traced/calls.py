@@ -1,0 +1,207 @@
+"""Makes an entry of each trace that a script calls."""
+
+import dataclasses
+import functools
+import re
+import sys
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any, Protocol
+
+import tensorflow as tf
+
+from tfviz import limits
+from tfviz.graph.entries import Note, NoteKind
+from tfviz.worker import internals
+from tfviz.worker.loaders.script.patches import wrapped
+from tfviz.worker.loaders.script.watch import all_finite
+from tfviz.worker.loaders.traced import naming, nodes, notices
+from tfviz.worker.loaders.traced.concrete import Naming, TracedEntry
+from tfviz.worker.loaders.traced.draws import Heard
+from tfviz.worker.loaders.traced.ledger import Ledger, Tracked
+from tfviz.worker.loaders.traced.retraces import Traces
+from tfviz.worker.loaders.traced.tracing import Origin, Tracing
+
+# Frames that only carry a call from the script to its function.
+_CARRIER = re.compile(
+    r"tensorflow[\\/]python[\\/](eager|util|saved_model|distribute|autograph)[\\/]"
+    r"|tfviz[\\/]worker[\\/]"
+)
+
+
+@dataclass(frozen=True)
+class Call:
+    concrete: Any
+    passed: Sequence[Any]
+    run: Callable[[], Any]
+
+
+@dataclass
+class Followed:
+    """One trace that the script calls."""
+
+    build: Callable[[Any, Sequence[Any]], TracedEntry]
+    is_kept: bool = True  # False: it becomes an entry only if a call is not finite.
+    same_as: "Followed | None" = None  # Its calls count as that one's.
+    entry: TracedEntry | None = None
+    tracked: Tracked | None = None
+
+
+class Listener(Protocol):
+    def before_function(self) -> None:
+        """A function is about to run, whose ops no op callback will see."""
+
+
+class Calls:
+    def __init__(self, ledger: Ledger, tracing: Tracing, listener: Listener) -> None:
+        self._ledger = ledger
+        self._watch = ledger.watch
+        self._tracing = tracing
+        self._listener = listener
+        self.claim: Callable[[Call], Any] | None = None  # Keras's, while it runs its own functions.
+        self._seen: weakref.WeakKeyDictionary[Any, Followed | None] = weakref.WeakKeyDictionary()
+        self._traces: dict[Any, Traces] = {}
+        self._running = False
+
+    @contextmanager
+    def followed(self) -> Iterator[None]:
+        with (
+            wrapped(internals.ConcreteFunction, "_call_flat", self._call_flat),
+            wrapped(internals.context.Context, "call_function", self._call_function),
+        ):
+            yield
+        for traces in self._traces.values():
+            if note := traces.note():
+                self._watch.note(note)
+
+    def was_called(self, origin: Origin) -> bool:
+        return origin.key in self._traces
+
+    def _call_function(self, call: Any, context: Any, name: bytes, *args: Any) -> Any:
+        if self._running:
+            with self._ledger.aside():
+                name = self._ledger.taps.tapped(name.decode()).encode()
+        return call(context, name, *args)
+
+    def _call_flat(self, call: Any, concrete: Any, tensor_inputs: Any, captured_inputs: Any) -> Any:
+        run = functools.partial(call, concrete, tensor_inputs, captured_inputs)
+        if self._running or not tf.executing_eagerly():
+            return run()
+        if self.claim is not None:
+            return self.claim(Call(concrete, tensor_inputs, run))
+        if self._ledger.is_aside:
+            return run()
+        if concrete not in self._seen:
+            self._seen[concrete] = self._follow(concrete, tensor_inputs)
+        followed = self._seen[concrete]
+        if followed is None:
+            return run()
+        if internals.record.could_possibly_record():  # Part of an eager step as well.
+            return self.run(followed, Call(concrete, tensor_inputs, run))
+        self._listener.before_function()
+        with self._ledger.aside():
+            return self.run(followed, Call(concrete, tensor_inputs, run))
+
+    def _follow(self, concrete: Any, passed: Sequence[Any]) -> Followed | None:
+        """None for a function that a library runs for its own ends."""
+        origin = self._tracing.origin(concrete)
+        if not origin.is_users and not self._called_by_user():
+            return None
+        traces = self._traces.setdefault(origin.key, Traces(origin.name))
+        label = traces.add(concrete, self._watch.here())
+        if traces.count == limits.TRACES_A_FUNCTION + 1:
+            message = (
+                f"{origin.name} was traced more than {limits.TRACES_A_FUNCTION} times. "
+                "Only the first traces are entries."
+            )
+            self._watch.note(Note(NoteKind.NOTICE, message, source=self._watch.here()))
+        is_kept = traces.count <= limits.TRACES_A_FUNCTION
+        name = self._watch.entry_name(label)
+        traces.first_entry = traces.first_entry or name
+        return Followed(functools.partial(self.entry_for, name, origin), is_kept=is_kept)
+
+    def entry_for(
+        self, name: str, origin: Origin, concrete: Any, passed: Sequence[Any] | None
+    ) -> TracedEntry:
+        return TracedEntry.of(concrete, passed, self._watch.sources, self.naming(name, origin))
+
+    def naming(self, name: str, origin: Origin) -> Naming:
+        sources = self._watch.sources
+        scopes = [*naming.running_scopes(sources), *origin.scopes()]
+        return Naming(
+            name,
+            self._ledger.family,
+            python=naming.python_names(scopes, sources),
+            variable_line=self._ledger.variable_line,
+        )
+
+    def _called_by_user(self) -> bool:
+        frame: FrameType | None = sys._getframe()
+        while frame is not None and _CARRIER.search(frame.f_code.co_filename):
+            frame = frame.f_back
+        return frame is not None and self._watch.sources.line_in(frame) is not None
+
+    def run(self, followed: Followed, call: Call) -> Any:
+        """Makes the script's call, and captures it if it is the first or must be checked."""
+        counted = (followed.same_as or followed).tracked
+        if counted is not None:
+            counted.calls += 1
+            self._ledger.last_called = counted
+        if followed.tracked is not None and followed.entry is not None:
+            followed.tracked.last_feeds = functools.partial(followed.entry.feeds, call.passed)
+        is_first = counted is None and followed.is_kept
+        if is_first or self._watch.request.stop_at_not_finite:
+            return self._capture(followed, call, counted, is_first=is_first)
+        return self.run_tapped(call)
+
+    def _capture(
+        self, followed: Followed, call: Call, counted: Tracked | None, *, is_first: bool
+    ) -> Any:
+        with self._ledger.unseen():
+            entry = followed.entry = followed.entry or followed.build(call.concrete, call.passed)
+            before = entry.variables(call.passed)
+        tracked = counted or Tracked(entry.capture, entry.handles, calls=1)
+
+        def report(heard: Heard | None) -> None:
+            capture = dataclasses.replace(entry.capture, source=self._watch.here())
+            capture.start = entry.state(call.passed, before, heard or {})
+            if heard is not None:
+                capture.notices += tuple(notices.about_draws(capture))
+            if heard and self._ledger.taps.overflowed:
+                capture.notices += (notices.TOO_MANY_DRAWS,)
+            tracked.capture, tracked.handles, tracked.last_feeds = capture, entry.handles, None
+            self._ledger.add(tracked, entry.notes, default=True)
+
+        if is_first:  # At once, since the call may never end.
+            followed.tracked = tracked
+            report(None)
+        with self._ledger.hearing() as heard:
+            try:
+                results = self.run_tapped(call)
+            except tf.errors.OpError as error:
+                if is_first or not isinstance(error, tf.errors.OutOfRangeError):
+                    report(heard)
+                raise
+        with self._ledger.unseen():
+            is_checked = self._watch.request.stop_at_not_finite
+            if is_checked and not _is_finite(results, entry.variables(call.passed)):
+                report(heard)
+                self._watch.stop_not_finite(tracked.capture.name, tracked.calls)
+            if is_first:
+                report(heard)
+        return results
+
+    def run_tapped(self, call: Call) -> Any:
+        self._running = True
+        try:
+            return call.run()
+        finally:
+            self._running = False
+
+
+def _is_finite(results: Any, values: dict[str, Any]) -> bool:
+    tensors = [*tf.nest.flatten(results, expand_composites=True), *values.values()]
+    return all_finite(t for t in tensors if isinstance(t, tf.Tensor) and not nodes.is_opaque(t))

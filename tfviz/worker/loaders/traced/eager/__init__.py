@@ -1,0 +1,1 @@
+"""Records eager code as graphs that can be fed and stepped."""

@@ -1,0 +1,63 @@
+"""Finds the results of a stretch of eager code, and the ops that they need."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import tensorflow as tf
+
+from tfviz.worker import internals
+from tfviz.worker.loaders.traced import nodes
+from tfviz.worker.loaders.traced.eager import steps
+from tfviz.worker.loaders.traced.eager.steps import Step, Stretch
+
+_id = internals.ops.tensor_id
+
+
+@dataclass(frozen=True)
+class Kept:
+    steps: list[Step]
+    results: list[Any]  # The tensors that were differentiated, and those that nothing took.
+
+
+def parts_of(gradient: Any) -> Iterator[Any]:
+    if isinstance(gradient, tf.IndexedSlices):
+        yield from (gradient.values, gradient.indices, gradient.dense_shape)
+    else:
+        yield gradient
+
+
+def prune(stretch: Stretch) -> Kept:
+    """Drops what made initial values, and what a library computed and then did not use."""
+    asked = [link for link in stretch.links if link.is_result]
+    targets = {_id(link.target) for link in asked}
+    gradients = {
+        _id(part) for link in asked for part in parts_of(link.gradient) if part is not None
+    }
+    last_of_call = {step.instruction: step for step in stretch.steps}
+    taken: set[int] = set()
+    spent = set(stretch.spent)
+    kept: list[Step] = []
+    results: list[Any] = []
+
+    def is_result(step: Step, tensor: Any) -> bool:
+        key = _id(tensor)
+        if key in targets:
+            return True
+        if key in taken or key in spent or nodes.is_opaque(tensor):
+            return False
+        if key in gradients or key in stretch.names:
+            return True
+        is_own = not (step.marks.backward or step.marks.update or step.op in steps.PLUMBING)
+        return is_own and last_of_call[step.instruction] is step and tensor is step.outputs[0]
+
+    for step in reversed(stretch.steps):
+        own = [tensor for tensor in step.outputs if is_result(step, tensor)]
+        outputs, inputs = set(map(_id, step.outputs)), set(map(_id, step.inputs))
+        if own or step.has_effect or step.is_kept or outputs & taken:
+            kept.append(step)
+            results += reversed(own)
+            taken |= inputs
+        elif outputs & spent:
+            spent |= inputs
+    return Kept(kept[::-1], list({_id(tensor): tensor for tensor in reversed(results)}.values()))

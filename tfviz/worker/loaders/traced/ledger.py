@@ -1,0 +1,106 @@
+"""Keeps a script's entries up to date: how often each was called, and how the script left it."""
+
+import dataclasses
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from tfviz.graph.entries import Note
+from tfviz.graph.nodes import SourceLine
+from tfviz.worker import internals
+from tfviz.worker.capture import Capture, State
+from tfviz.worker.loaders.script.watch import Watch
+from tfviz.worker.loaders.traced import variables
+from tfviz.worker.loaders.traced.draws import Heard, Taps
+from tfviz.worker.loaders.traced.variables import Family
+
+
+@dataclass(eq=False)
+class Tracked:
+    capture: Capture
+    handles: Mapping[str, Any]
+    calls: int = 0
+    last_feeds: Callable[[], dict[str, np.ndarray]] | None = None
+
+
+class Ledger:
+    def __init__(self, watch: Watch) -> None:
+        self.watch = watch
+        self.family = Family("script")
+        self.taps = Taps()
+        self.variable_lines: dict[int, SourceLine | None] = {}  # By the handle's `id`.
+        self.last_called: Tracked | None = None
+        self._tracked: dict[str, Tracked] = {}
+        self._thread = threading.local()
+
+    @property
+    def is_aside(self) -> bool:
+        return bool(getattr(self._thread, "aside", False))
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """What this thread runs in the block is not the script's own work, and is not captured."""
+        before, self._thread.aside = self.is_aside, True
+        try:
+            yield
+        finally:
+            self._thread.aside = before
+
+    @contextmanager
+    def unseen(self) -> Iterator[None]:
+        """For our own ops, which the script's tapes must not record either."""
+        with self.aside(), internals.record.stop_recording():
+            yield
+
+    @contextmanager
+    def hearing(self) -> Iterator[Heard]:
+        """Yields what the tapped functions that run in the block draw."""
+        with self.unseen():
+            heard = self.taps.listen()
+        try:
+            yield heard
+        finally:
+            with self.unseen():
+                self.taps.stop_listening()
+
+    def variable_line(self, handle: Any) -> SourceLine | None:
+        return self.variable_lines.get(id(handle))
+
+    def add(self, tracked: Tracked, notes: Iterable[Note] = (), *, default: bool) -> None:
+        if default:
+            self.last_called = tracked
+        self._report(tracked, notes, default=default)
+
+    def add_minor(self, tracked: Tracked, notes: Iterable[Note], *, may_open: bool = True) -> None:
+        """For an entry that opens only in a script with no function, model or backward pass."""
+        self._report(tracked, notes, default=may_open and self.last_called is None)
+
+    def _report(self, tracked: Tracked, notes: Iterable[Note], *, default: bool) -> None:
+        name = tracked.capture.name
+        self._tracked[name] = tracked
+        self.watch.add(dataclasses.replace(tracked.capture, calls=tracked.calls), default=default)
+        for note in notes:
+            self.watch.note(replace(note, entry=name))
+
+    def close(self) -> None:
+        for tracked in self._tracked.values():
+            start = tracked.capture.start
+            feeds = start.feeds | (tracked.last_feeds() if tracked.last_feeds else {})
+            final = State(feeds, variables.values_of(tracked.handles))
+            same = _same(start.feeds, final.feeds) and _same(start.variables, final.variables)
+            capture = dataclasses.replace(
+                tracked.capture, calls=tracked.calls, final=None if same else final
+            )
+            self.watch.add(capture, default=tracked is self.last_called)
+
+
+def _same(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
+    return first.keys() == second.keys() and all(
+        value is second[name] or np.array_equal(value, second[name])
+        for name, value in first.items()
+    )

@@ -1,0 +1,1 @@
+"""Captures Keras models, of Keras 3 and Keras 2 alike."""
