@@ -70,7 +70,7 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
-def index_text(index: Sequence[int]) -> str:
+def index_text(index: Sequence[int | str]) -> str:
     return "[" + ", ".join(map(str, index)) + "]" if index else ""
 
 

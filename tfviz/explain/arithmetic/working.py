@@ -25,4 +25,4 @@ class Working(Struct, frozen=True):
     remark: str = ""  # "b is broadcast."
     used: tuple[Used, ...] = ()
     # What the shown arithmetic comes to. None if it has too many terms to fetch.
-    value: float | bytes | None = None
+    value: complex | bytes | None = None

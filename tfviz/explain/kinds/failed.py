@@ -1,0 +1,47 @@
+"""The script or the run ended in an error. It is shown only if no other kind explains it."""
+
+from collections.abc import Iterator
+
+from tfviz.explain.evidence import Evidence
+from tfviz.explain.faults import faults
+from tfviz.explain.finding import Finding
+
+# What the message says -> the repair and the lesson.
+_KNOWN = {
+    r"as a Python `?bool": (
+        "A tensor has no value while the graph is built. Use tf.cond or tf.where.",
+        "python-if",
+    ),
+    r"symbolic tf.Tensor .* numpy array|has no attribute 'numpy'": (
+        "A tensor has no value while the graph is built. Use TensorFlow's ops, or run it first.",
+        "build-then-run",
+    ),
+    r"is not in \[|outside the valid range|out of (range|bounds)": (
+        "Indices and class labels count from 0, and must be below the size of their axis.",
+        "shapes",
+    ),
+    r"Table not initialized": ("Run tf.tables_initializer() first.", "inputs-and-state"),
+}
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    for fault in faults(evidence):
+        if fault.node and fault.says("must feed a value"):  # `unfed` knows if that still holds.
+            continue
+        repair, lesson = next(
+            (advice for text, advice in _KNOWN.items() if fault.says(text)), ("", "")
+        )
+        inputs = evidence.graph.nodes[fault.node].inputs if fault.node else ()
+        yield Finding(
+            "failed",
+            f"{evidence.name(fault.node)} failed"
+            if fault.node
+            else f"The script raised {fault.exception or 'an error'}",
+            fault.gist() or "It gave no message.",
+            repair,
+            fault.node,
+            (*(tensor.node for tensor in inputs), fault.node) if fault.node else (),
+            fault.source,
+            lesson,
+            fatal=True,
+        )

@@ -1,0 +1,98 @@
+"""Probabilities are taken for logits, or logits for probabilities."""
+
+from collections.abc import Iterator
+
+from tfviz.explain.evidence import Evidence
+from tfviz.explain.finding import Finding
+from tfviz.explain.flow import RESHAPES, nodes_on
+from tfviz.graph.nodes import Phase, TensorRef
+from tfviz.recording.text import number_text
+
+_FUSED = {"SoftmaxCrossEntropyWithLogits", "SparseSoftmaxCrossEntropyWithLogits"}
+_SAME_VALUES = RESHAPES | {"Cast", "Transpose"}
+_GUARDS = _SAME_VALUES | {"Maximum", "Minimum", "ClipByValue"}
+_ADDS = {"Add", "AddV2"}
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    flow, nodes = evidence.flow, evidence.graph.nodes
+    for name in flow.of_op(_FUSED | {"Softmax", "LogSoftmax", "Mul", "Log"}):
+        node = nodes[name]
+        if node.phase is not Phase.FORWARD or not node.inputs:
+            continue
+        if node.op == "Log":
+            yield from _raw(evidence, name)
+        elif node.op != "Mul" or name.endswith("logistic_loss/mul"):
+            squash = "Sigmoid" if node.op == "Mul" else "Softmax"
+            trail = flow.trail(node.inputs[0], _SAME_VALUES)
+            if flow.op(trail[-1]) == squash:
+                yield _twice(evidence, name, trail, squash.lower())
+
+
+def _twice(evidence: Evidence, name: str, trail: list[TensorRef], squash: str) -> Finding:
+    loss = name.removesuffix("/mul") if squash == "sigmoid" else evidence.name(name)
+    return Finding(
+        "logits",
+        f"{squash.capitalize()} is applied twice",
+        f"{evidence.with_line(trail[-1].node)} already gives probabilities, and {loss} takes their"
+        f" {squash} again. Even a sure answer then looks unsure, and training slows.",
+        f"Pass on the scores from before the first {squash}, or say from_logits=False.",
+        name,
+        (*nodes_on(reversed(trail)), name),
+        evidence.source(name),
+        "predictions",
+    )
+
+
+def _raw(evidence: Evidence, log: str) -> Iterator[Finding]:
+    flow, node = evidence.flow, evidence.graph.nodes[log]
+    trail = _through_guards(evidence, node.inputs[0])
+    users = flow.real_users(TensorRef(log))
+    users += [after for at in users if flow.op(at) in RESHAPES for after in flow.real_users(at)]
+    weighed = any(flow.op(user) in _FUSED | {"Mul"} for user in users)
+    if not weighed or not _is_linear(evidence, trail[-1]) or "poisson" in log.lower():
+        return
+    summary, seen = evidence.latest(trail[-1]), ""
+    if summary and summary.minimum is not None:
+        low, high = number_text(summary.minimum, 3), number_text(summary.maximum, 3)
+        seen = f" (here from {low} to {high})"
+    yield Finding(
+        "logits",
+        "The loss takes logits for probabilities",
+        f"The loss takes the log of {evidence.with_line(trail[-1].node)} as if it held"
+        f" probabilities, but those are raw scores{seen}: no softmax or sigmoid comes between.",
+        "Say from_logits=True, or use a loss whose name ends in _with_logits.",
+        log,
+        (*nodes_on(reversed(trail)), log),
+        evidence.source(log),
+        "predictions",
+    )
+
+
+def _through_guards(evidence: Evidence, tensor: TensorRef) -> list[TensorRef]:
+    """Back past what a loss does to probabilities: clip, add an epsilon, divide by their sum."""
+    flow, trail = evidence.flow, evidence.flow.trail(tensor, _GUARDS)
+    for _ in ("epsilon", "sum"):
+        inputs = flow.sources(trail[-1])
+        second = flow.origin(inputs[1], {"Cast"}) if len(inputs) == 2 else None
+        value = evidence.graph.nodes[second.node].attrs.get("value") if second else None
+        tiny = flow.op(trail[-1]) in _ADDS and "e-" in str(value)
+        if tiny or (second and flow.op(trail[-1]) == "RealDiv" and flow.op(second) == "Sum"):
+            trail += flow.trail(inputs[0], _GUARDS)
+    return trail
+
+
+def _is_linear(evidence: Evidence, tensor: TensorRef) -> bool:
+    flow = evidence.flow
+    biased = flow.op(tensor) in _ADDS | {"BiasAdd"}
+    products = [flow.origin(at, RESHAPES) for at in flow.sources(tensor)] if biased else [tensor]
+    # A bare product may well mix probabilities, as a step of a Markov chain does.
+    return (
+        biased
+        and any(flow.op(at) in ("MatMul", "BatchMatMulV2", "Conv2D") for at in products)
+        or (
+            flow.op(tensor) == "MatMul"
+            and (summary := evidence.latest(tensor)) is not None
+            and (summary.minimum or 0) < 0
+        )
+    )

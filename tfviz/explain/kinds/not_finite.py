@@ -1,0 +1,88 @@
+"""An op made NaN or Inf from finite inputs, and it reached something that matters."""
+
+from collections.abc import Iterator
+
+from tfviz.explain.arithmetic import work_out
+from tfviz.explain.evidence import Evidence
+from tfviz.explain.finding import Finding
+from tfviz.explain.flow import nodes_on
+from tfviz.explain.naming import index_text
+from tfviz.explain.taint import Taint
+from tfviz.graph import ops
+from tfviz.graph.nodes import Phase, TensorRef
+from tfviz.recording.keys import StepTensor
+
+_REPAIRS = {
+    "Log": "Keep its input above 0: add a small number, or use a fused op such as"
+    " softmax_cross_entropy_with_logits.",
+    "Exp": "Subtract the largest entry first, or use tf.nn.softplus or tf.reduce_logsumexp.",
+    "Sqrt": "Keep its input above 0 by adding a small number.",
+    "RealDiv": "Keep the divisor away from 0, or use tf.math.divide_no_nan.",
+    "Pow": "Keep the base above 0 where the power is negative or not whole.",
+}
+_KIN = {
+    "Log1p": "Log",
+    "Rsqrt": "Sqrt",
+    "Div": "RealDiv",
+    "Reciprocal": "RealDiv",
+    "Inv": "RealDiv",
+}
+_TOO_LARGE = "The numbers outgrew their dtype. Lower the learning rate, or scale the inputs down."
+_MASKED = "tf.where hides the value but not its gradient. Make the input of {} safe too, with a tf.where of its own."
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    if not evidence.end:
+        return
+    taint = Taint(evidence)
+    trail = next(filter(None, map(taint.trail_from, taint.symptoms())), None)
+    if trail is None:
+        return
+    culprit, key = trail[-1], taint.first(trail[-1])
+    node, summary = evidence.graph.nodes[culprit.node], evidence.summary(key)
+    if key is None or summary is None:
+        return
+    what = "NaN" if summary.nans else "Inf"
+    name, index = evidence.name(node.name), taint.entry(key, summary)
+    where = f" at {index_text(index)}" if index else ""
+    forward = evidence.graph.nodes.get(node.forward or "", node)
+    repair = _REPAIRS.get(_KIN.get(forward.op, forward.op), _TOO_LARGE)
+    if node.op in ops.VARIABLES and not isinstance(key, StepTensor) and not key.position:
+        title = f"{name} holds {what}"
+        message = f"{name} already holds {what}{where} as this run begins."
+        repair = "Reset the variables, and train again with the pause on NaN or Inf switched on."
+    elif not evidence.flow.sources(culprit) or culprit in evidence.fed:
+        title, message = f"{name} brings in {what}", f"{name} holds {what}{where} from the start."
+        repair = "Clean the data: drop or fill in its missing and infinite values."
+    else:
+        who = f"the gradient of {evidence.name(forward.name)}" if forward is not node else name
+        title = f"{who[0].upper() + who[1:] if forward is not node else who} made {what}"
+        message = f"{title}{where}{_cause(evidence, key, index)}."
+        masks = (
+            evidence.flow.op(user) for user in evidence.flow.real_users(TensorRef(forward.name))
+        )
+        if node.phase is Phase.BACKWARD and {"Select", "SelectV2"} & set(masks):
+            repair = _MASKED.format(evidence.name(forward.name))
+    if (end := evidence.name(trail[0])) != name and len(trail) > 1:
+        message += f" From there it spreads to {evidence.fetched.get(trail[0].node, end)}."
+    path, source = nodes_on(reversed(trail)), evidence.source(node.name)
+    stopped = (
+        evidence.failure is not None
+        and evidence.flow.op(TensorRef(evidence.failure.node)) == "CheckNumerics"
+    )
+    yield Finding(
+        "not-finite", title, message, repair, node.name, path, source, "nan-hunt", fatal=stopped
+    )
+
+
+def _cause(evidence: Evidence, key: object, index: tuple[int, ...] | None) -> str:
+    if not isinstance(key, StepTensor):
+        return ""
+    step = evidence.recording.steps[key.step]
+    turn = f" in round {step.iteration[-1] + 1}" if step.iteration else ""
+    working = None if index is None else work_out(evidence.recording, key, index, evidence.ask)
+    if working:
+        return f"{turn}: {working.text}"
+    given = map(evidence.summary, evidence.recording.input_keys(step.node, key.step + 1))
+    texts = [summary.text(30) for summary in given if summary]
+    return f"{turn} from {' and '.join(texts[:3])}" if texts else turn

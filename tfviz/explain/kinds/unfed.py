@@ -1,0 +1,48 @@
+"""A needed placeholder has no value."""
+
+from collections.abc import Iterator
+
+from tfviz.explain.branches import sole_branch
+from tfviz.explain.evidence import Evidence
+from tfviz.explain.finding import Finding
+from tfviz.explain.naming import region_name
+from tfviz.graph.entries import EntryKind
+from tfviz.recording.steps import FailureKind
+
+
+def find(evidence: Evidence) -> Iterator[Finding]:
+    failure, entry = evidence.failure, evidence.entry
+    failed = [failure.node] if failure and failure.kind is FailureKind.UNFED else []
+    # A file that has just been opened is not at fault for having no feeds yet.
+    scripted = evidence.started and entry is not None and entry.kind is EntryKind.SESSION_RUN
+    if not (failed or scripted):
+        return
+    fed = {tensor.node for tensor in evidence.fed}
+    waiting = [
+        name
+        for name in evidence.flow.of_op({"Placeholder", "PlaceholderV2"})
+        if name in evidence.needed and name not in fed and not evidence.graph.nodes[name].region
+        if evidence.graph.nodes[name].outputs[0].dtype not in ("resource", "variant")
+    ]
+    for node in dict.fromkeys(failed + waiting):
+        yield _finding(evidence, node)
+
+
+def _finding(evidence: Evidence, node: str) -> Finding:
+    name, path = evidence.name(node), evidence.path_to_fetch(node)
+    fetch = evidence.fetched[path[-1]] if path else "This run"
+    message = f"{fetch} needs the placeholder {name}, which has no value."
+    repair = f"Feed {name} a value of {evidence.graph.nodes[node].outputs[0]}."
+    lesson = "inputs-and-state"
+    if only := sole_branch(evidence, node):
+        branch, way_in = only
+        message += (
+            f" Only {region_name(evidence.graph, branch)} uses it, but it was made outside that"
+            " branch, so it runs whichever branch is taken."
+        )
+        repair = f"Feed {name} anyway, or make it with placeholder_with_default."
+        path, lesson = way_in[:-1] + evidence.path_to_fetch(way_in[-1]), "cond"
+    source = evidence.source(node)
+    return Finding(
+        "unfed", f"{name} is not fed", message, repair, node, path, source, lesson, fatal=True
+    )
