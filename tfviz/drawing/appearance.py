@@ -205,7 +205,8 @@ class Appearance:
             look.gradient = player.tensors.peek(player.gradients.shown(tensor))
 
     def _note(self, item: Item, look: Look) -> str:
-        if look.state in (NodeState.FAILED, NodeState.SKIPPED, NodeState.NOT_NEEDED):
+        absent = (NodeState.FAILED, NodeState.SKIPPED, NodeState.NOT_NEEDED)
+        if look.state and look.state in absent and item.kind is not ItemKind.UNUSED:
             return look.state.value
         if item.kind is ItemKind.CONSTANT and "value" in self._graph.nodes[item.node].attrs:
             return str(self._graph.nodes[item.node].attrs["value"])

@@ -72,7 +72,7 @@ def _not_finite(summary: Summary) -> str:
 
 def _write_in_diamond(painter: QPainter, item: Item, box: QRectF, look: Look, style: Style) -> None:
     x, y, room = box.center().x(), box.center().y(), box.width() * 0.6
-    label = " ".join([item.label, *item.operands[:1]])
+    label = item.label
     if look.value:
         write(painter, label, Face.HEADING, style.title, x, y - 1, room, align=0.5)
         text = value_text(look.value, letters_in(room * 0.8, Face.VALUE))
@@ -105,7 +105,7 @@ def _write_value(
                 write(painter, was, Face.SHAPE, style.detail, left + used, baseline)
         return
 
-    picture = QRectF(left, line.top() - 1, _THUMBNAIL, _THUMBNAIL)
+    picture = QRectF(left, line.top() - 2, _THUMBNAIL, _THUMBNAIL)
     painter.drawImage(picture, thumbnail(value, theme))
     painter.setPen(theme.border)
     painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -115,5 +115,5 @@ def _write_value(
     span = _not_finite(value)
     if value.finite:
         span = f"{number_text(value.minimum, 3)} … {number_text(value.maximum, 3)}"
-    write(painter, shape, Face.TINY, style.detail, left, line.top() + 7.5, room)
-    write(painter, span, Face.SHAPE, colour, left, line.top() + 18.5, room)
+    write(painter, shape, Face.TINY, style.detail, left, line.top() + 6.5, room)
+    write(painter, span, Face.SHAPE, colour, left, line.top() + 17.5, room)

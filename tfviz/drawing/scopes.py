@@ -67,7 +67,7 @@ def paint_header(painter: QPainter, theme: Theme, item: Item, box: QRectF, look:
     if look.value:
         text = "= " + value_text(look.value, 22)
         colours = (style.value, blend(fill, style.tint, 0.14))
-        write_pill(painter, text, Face.VALUE, colours, box.right() - 14, box.bottom(), 200, 1)
+        write_pill(painter, text, Face.VALUE, colours, box.right() - 40, box.bottom(), 200, 1)
 
 
 def _paint_counter(

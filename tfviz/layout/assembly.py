@@ -10,7 +10,7 @@ from tfviz.layout import sizes
 from tfviz.layout.dot import RunDot
 from tfviz.layout.folding import Folding
 from tfviz.layout.frames import Block, Frame, Point, arrange
-from tfviz.layout.items import Item, LinkKind
+from tfviz.layout.items import Item, ItemKind, LinkKind
 from tfviz.layout.labels import label_sides
 from tfviz.layout.result import Edge, Layout, Stub
 from tfviz.layout.wiring import ASIDE, Wiring
@@ -33,7 +33,7 @@ def assemble(folding: Folding, opened: frozenset[str], run_dot: RunDot) -> Layou
             block = Block(item, frame.width, frame.height, frame)
         else:
             block = Block(item, *sizes.card_size(item))
-            if item.phase is Phase.FORWARD and item.node in folding.graph.gradients_of:
+            if item.phase is Phase.FORWARD and item.tensor in folding.differentiated:
                 block.right = sizes.PILL_ROOM
         block.above = sizes.STUB_ROOM * (item.id in above)
         block.note_width = sizes.note_width(above.get(item.id, ""))
@@ -87,7 +87,7 @@ def _notes(folding: Folding, wiring: Wiring) -> tuple[dict[str, str], dict[str, 
         source, target = items[stub.source], items[stub.target]
         if stub.kind is LinkKind.CARRIES:
             carried.setdefault(source.id, {})[target.label] = None
-        elif target.kind not in ASIDE:
+        elif target.kind not in ASIDE and source.kind is not ItemKind.UNUSED:
             sources.setdefault(target.id, {})[source.label] = None
     above = {name: _listed(list(labels)) for name, labels in sources.items()}
     below = {name: "next " + _listed(list(labels)) for name, labels in carried.items()}

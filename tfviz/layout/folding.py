@@ -8,7 +8,8 @@ from tfviz.graph.nodes import Phase, TensorRef
 from tfviz.layout.crowds import Crowds, sibling_producers
 from tfviz.layout.items import CONSTRUCTS, PARTS, SOURCES, Item, ItemKind, LinkKind
 from tfviz.layout.links import connect
-from tfviz.layout.nesting import Nesting, is_made_up
+from tfviz.layout.naming import name_loop_variables, name_predicates
+from tfviz.layout.nesting import Nesting
 from tfviz.layout.plumbing import Plumbing
 from tfviz.layout.tidying import fill_children, move_weights_to_users
 
@@ -18,6 +19,7 @@ _ROOM_FOR_STRUCTURE = 30
 
 _NO_STOP = frozenset({ItemKind.CONSTANT, ItemKind.LOOP_VARIABLE})
 _STRUCTURE = CONSTRUCTS | {ItemKind.CALL}
+_OPENABLE = _STRUCTURE | {ItemKind.SCOPE, ItemKind.LAYER}
 
 
 class Folding:
@@ -29,7 +31,8 @@ class Folding:
         plumbing = Plumbing(graph, fetches, show_all)
         self.items: dict[str, Item] = Nesting(plumbing).items
         self.links = connect(plumbing, self.items)
-        self._name_loop_variables(plumbing)
+        name_loop_variables(plumbing, self.items)
+        name_predicates(plumbing, self.items)
         move_weights_to_users(self.items, self.links)
         top = fill_children(self.items, self.links)
 
@@ -38,6 +41,9 @@ class Folding:
             scope.children = crowds.thin(scope.id, scope.children)
         self.top = crowds.thin("", top)
         self._leaves = {name: item.id for item in self.items.values() for name in item.members}
+        self.differentiated = {
+            link.of for link in graph.gradients if link.values.node in plumbing.needed
+        }
         self._under: dict[str, list[str]] = {}
         self._choose_outputs(plumbing, fetches)
 
@@ -105,44 +111,33 @@ class Folding:
         """As much as can be read at once, branches, loops and calls first."""
         opened: set[str] = set()
         cards = len(self.top)
-        pending = [self.items[name] for name in self.top]
-        while pending := [item for item in pending if item.is_scope]:
-            pending.sort(key=lambda item: (self._room_for(item), -len(item.children)))
-            scope = pending.pop()
-            parts = [self.items[name] for name in scope.children if self.items[name].kind in PARTS]
-            inside = [name for part in (scope, *parts) for name in part.children]
-            added = len(inside) - len(parts) - 1
-            if cards + added <= self._room_for(scope):
+        pending = self._openable(self.top)
+        while pending:
+            pending.sort(key=lambda offer: (offer[0], -sum(len(s.children) for s in offer[1])))
+            room, scopes = pending.pop()
+            inside = [self.items[name] for scope in scopes for name in scope.children]
+            parts = [item for item in inside if item.kind in PARTS]
+            added = len(inside) - len(scopes) + sum(len(part.children) - 1 for part in parts)
+            if cards + added <= room:
                 cards += added
-                opened.update(item.id for item in (scope, *parts))
-                pending += [self.items[name] for name in inside if name not in opened]
+                for scope in (*scopes, *parts):
+                    opened.add(scope.id)
+                    pending += self._openable(scope.children)
         return frozenset(opened)
 
-    def _room_for(self, scope: Item) -> int:
-        if scope.phase is not Phase.FORWARD or scope.kind in (ItemKind.UNUSED, ItemKind.BLOCK):
-            return 0
-        kinds = {self.items[name].kind for name in scope.children}
-        stands_for_a_name = "/" in scope.label  # A layer such as `dropout/cond`.
-        if (scope.kind in _STRUCTURE and not stands_for_a_name) or ItemKind.LAYER in kinds:
-            return _ROOM_FOR_STRUCTURE
-        if scope.kind is ItemKind.LAYER:
-            return 0
-        return _ROOM_FOR_STRUCTURE // 2 if kinds & _STRUCTURE else _ROOM_FOR_NAMES
-
-    def _name_loop_variables(self, plumbing: Plumbing) -> None:
-        counts: dict[str, int] = {}
-        for name, variable in plumbing.loop_variables.items():
-            counts[variable.loop] = counts.get(variable.loop, 0) + 1
-            item = self.items[name]
-            item.label, item.detail = f"var {counts[variable.loop]}", "loop variable"
-            nodes = [self.graph.nodes[name] for name in variable.nodes]
-            if origin := plumbing.origin(variable.initial):
-                nodes.append(self.graph.nodes[origin.node])
-            aliases = [node.alias for node in nodes if node.alias]
-            if aliases:
-                item.label = aliases[0]
-            elif origin and not is_made_up(nodes[-1]) and origin.node in self.items:
-                item.label = self.items[origin.node].label
+    def _openable(self, siblings: list[str]) -> list[tuple[int, list[Item]]]:
+        """Scopes that may open together, each group with how many cards may then be in view."""
+        offers, named = [], []
+        for scope in (self.items[name] for name in siblings):
+            if scope.phase is not Phase.FORWARD or scope.kind not in _OPENABLE:
+                continue
+            kinds = {self.items[name].kind for name in scope.children}
+            stands_for_a_name = "/" in scope.label  # A layer such as `dropout/cond`.
+            if (scope.kind in _STRUCTURE and not stands_for_a_name) or ItemKind.LAYER in kinds:
+                offers.append((_ROOM_FOR_STRUCTURE, [scope]))
+            elif scope.kind is not ItemKind.LAYER:
+                named.append(scope)
+        return [*offers, (_ROOM_FOR_NAMES, named)] if named else offers
 
     def _choose_outputs(self, plumbing: Plumbing, fetches: Sequence[TensorRef]) -> None:
         """Each scope shows the last tensor that leaves it for the forward pass, else any."""
@@ -159,7 +154,10 @@ class Folding:
         best: dict[str, tuple[bool, bool, int]] = {}
         for source, target, tensor in leaving:
             item = self.items[source]
-            onward = not target or self.items[target].phase is item.phase
+            user = self.items[target] if target else item
+            onward = user.phase is item.phase and (
+                not target or user.is_scope or user.node in plumbing.needed
+            )
             rank = (onward, self.graph.nodes[tensor.node].op not in ops.VARIABLES, order[source])
             around = set(self.ancestors(target)) if target else set()
             for name in (source, *self.ancestors(source)):

@@ -15,6 +15,8 @@ Point = tuple[float, float]
 
 _GATE = 4.0
 _PORT_GAP = 14.0
+_PORT_INSET = 26.0
+_CARD_MIDDLE = 84.0
 _LANE_GAP = 12.0
 _COLUMN_GAP = 36.0
 _ROW_WIDTH = 1100.0  # Past this, cards that nothing is wired to go on in another row.
@@ -250,7 +252,7 @@ def _fewest_bends(free: list[Point], start: float, end: float) -> list[float]:
 
 def _spread(block: Block, others: list[float]) -> list[float]:
     """A place on a block's side for each line, leaning towards where that line goes."""
-    reach = block.width / 2 - 26
+    reach = block.width / 2 - _PORT_INSET
     if block.frame is None:
         reach = min(reach, max(34, len(others) * _PORT_GAP / 2))
     xs = [block.centre + max(-reach, min(reach, x - block.centre)) for x in others]
@@ -261,6 +263,10 @@ def _spread(block: Block, others: list[float]) -> list[float]:
     for index in reversed(range(len(xs))):
         xs[index] = min(xs[index], limit)
         limit = xs[index] - gap
+    if block.frame:  # Clear of the lines that go on into it.
+        for gate in sorted(block.frame.entries.values()):
+            gate += block.x
+            xs = [gate + 2 * _PORT_GAP if abs(x - gate) < _PORT_GAP else x for x in xs]
     return xs
 
 
@@ -291,19 +297,23 @@ def _add_column(
     lead = leads[column[0].item.id]
     origin = blocks[lead.source] if lead else None
     floor = ranks.floor_of(origin) if origin and origin in ranks.blocks else None
-    y = 0.0 if floor is None else floor + sizes.GAP + 8
+    lowest = max((block.y + block.height - sizes.CARD_HEIGHT for block in main), default=0)
+    y = lowest if floor is None else floor + sizes.GAP + 8
     edges = [block.end for block in main if block.y + block.height > y - sizes.GAP]
     edges += [x for _, points in frame.lines for x, height in points if height > y - sizes.GAP]
-    left = max(edges, default=origin.end if origin else 0) + _COLUMN_GAP
+    beneath = origin.x + origin.width - _PORT_INSET - _CARD_MIDDLE if origin else 0
+    left = max(
+        [edge + _COLUMN_GAP for edge in edges], default=max(beneath, origin.x if origin else 0)
+    )
     previous = None
     for block in column:
         block.x, block.y = left, y
         y += block.height + sizes.GAP + 12
         lead = leads[block.item.id]
         source = blocks[lead.source] if lead else None
-        end = (left + min(block.width, 168) / 2, block.y)
+        end = (left + _CARD_MIDDLE, block.y)
         if lead and source and (source is previous or (not previous and floor is not None)):
-            x = end[0] if previous else source.x + source.width - 26
+            x = end[0] if previous else source.x + source.width - _PORT_INSET
             points = [(x, source.y + source.height), end]
             if not previous and floor is not None:
                 points.insert(1, (x, floor))

@@ -1,15 +1,16 @@
 """Puts each card in its scope: by branch, loop and call, by phase, then by name."""
 
-import re
+from collections import Counter
 from collections.abc import Sequence
 
 from tfviz.graph import ops
 from tfviz.graph.nodes import Node, Phase, Region, RegionKind
-from tfviz.layout.items import Item, ItemKind, shared_start
+from tfviz.layout.items import SOURCES, Item, ItemKind, shared_start
+from tfviz.layout.naming import is_made_up, label_of, stem
 from tfviz.layout.plumbing import Plumbing, base_name
 
 UNUSED = "unused:"
-CROWD = 40  # With more cards than this, those that the fetch does not need fold away.
+CROWD = 40  # Forward cards.
 _DEEPEST_NAME = 24  # Name scopes below this depth are not drawn as boxes.
 
 _REGION_KINDS = {
@@ -22,17 +23,19 @@ _REGION_KINDS = {
 }
 _PHASE_KINDS = {Phase.BACKWARD: ItemKind.GRADIENTS, Phase.UPDATE: ItemKind.UPDATE}
 _DETAILS = {ItemKind.PLACEHOLDER: "Placeholder", ItemKind.VARIABLE: "Variable"}
-_NUMBERED = re.compile(r"(_\d+)+$")
 
 
 def region_id(region: str) -> str:
     return f"region:{region}"
 
 
-def is_made_up(node: Node) -> bool:
-    """Whether TensorFlow named the op after its type."""
-    stem = _NUMBERED.sub("", base_name(node.name)).lower()
-    return node.op.lower().startswith(stem) or stem in ("variable", "truediv", "unknown")
+def _phases_that_fold_away(cards: list[Node], needed: set[str]) -> set[Phase]:
+    """Where ops that are not needed would be a crowd. Elsewhere they stay in place, dimmed."""
+    total = Counter(node.phase for node in cards)
+    spare = Counter(node.phase for node in cards if node.name not in needed)
+    if total[Phase.FORWARD] > CROWD and spare[Phase.FORWARD] * 4 > total[Phase.FORWARD]:
+        return set(Phase)
+    return {phase for phase in _PHASE_KINDS if spare[phase] == total[phase]}
 
 
 class Nesting:
@@ -43,7 +46,7 @@ class Nesting:
         self._graph = graph = plumbing.graph
         self.items: dict[str, Item] = {}
         cards = [graph.nodes[name] for name in plumbing.cards]
-        self._folds_unused = len(cards) > CROWD
+        self._folded_away = _phases_that_fold_away(cards, plumbing.needed)
         self._layers = dict(node.layer.split("\t", 1) for node in cards if "\t" in node.layer)
         self._folders = {node.name.rpartition("/")[0] for node in cards}
         self._phases: dict[str, set[Phase]] = {}
@@ -67,7 +70,7 @@ class Nesting:
 
     def _add_card(self, node: Node) -> None:
         kind = self._kind(node)
-        label = node.alias if node.alias and is_made_up(node) else base_name(node.name)
+        label = label_of(node)
         item = Item(node.name, kind, label, node.name, members=[node.name], region=node.region)
         item.detail = _DETAILS.get(kind, node.op)
         item.phase, item.forward = node.phase, node.forward or ""
@@ -85,7 +88,7 @@ class Nesting:
                 item.label = node.name
         else:
             folders = node.name.split("/")
-            if node.name not in self._folders:
+            if node.name not in self._folders or kind in SOURCES:
                 folders.pop()
             needed = node.name in self._plumbing.needed
             item.parent = self._place(node.region, node.phase, needed, folders, item.forward)
@@ -106,7 +109,7 @@ class Nesting:
         """The scope for something that lies in a region and whose name has these folders."""
         outer = self._region(region) if region else None
         parent = outer.id if outer else ""
-        if not needed and not region and self._folds_unused:
+        if not needed and not region and phase in self._folded_away:
             parent = self._scope(UNUSED, ItemKind.UNUSED, "not needed", "", region, Phase.FORWARD)
         if phase is not Phase.FORWARD and (outer is None or outer.phase is Phase.FORWARD):
             kind = _PHASE_KINDS[phase]
@@ -118,7 +121,8 @@ class Nesting:
             if target is None:
                 return parent
             folders, anchor = forward.split("/"), target.region
-        shared = len(shared_start([folders, anchor.split("/")])) if anchor else 0
+        stems = ([stem(f) for f in path] for path in (folders, anchor.split("/")))
+        shared = len(shared_start(stems)) if anchor else 0
         for depth in range(shared, min(len(folders), shared + _DEEPEST_NAME)):
             folder = folders[depth]
             name = f"{parent or 'scope:'}{'' if parent[-1:] in ':/' else ':'}{folder}/"

@@ -70,6 +70,15 @@ class Plumbing:
         self._origins.update(dict.fromkeys(trail, result))
         return result
 
+    def behind_passes(self, tensor: TensorRef) -> TensorRef:
+        """Like `origin`, but it also finds a constant that has been folded away."""
+        for _ in self.passes:  # Bounded, for a damaged graph with a cycle.
+            earlier = self._step_back(tensor) if tensor.node in self.passes else None
+            if earlier is None:
+                break
+            tensor = earlier
+        return tensor
+
     def _step_back(self, tensor: TensorRef) -> TensorRef | None:
         name = tensor.node
         node = self.graph.nodes[name]
@@ -266,6 +275,7 @@ class Plumbing:
             return False
         if constant.phase is not Phase.FORWARD or all(u.phase is not Phase.FORWARD for u in users):
             return True
+        users = [user for user in users if user.phase is Phase.FORWARD]
         if any(constant.name.startswith(user.name + "/") for user in users):
             return True
         if "value" not in constant.attrs:

@@ -31,9 +31,8 @@ def detail_of(item: Item) -> str:
 
 def card_size(item: Item) -> tuple[float, float]:
     if item.kind is ItemKind.PREDICATE:
-        letters = len(item.label) + len(", ".join(item.operands)[:12])
-        return _stepped(70 + letters * 1.5 * _TITLE_LETTER), DIAMOND_HEIGHT
-    margins = 52 if item.is_scope or item.kind is ItemKind.PLACEHOLDER else 36
+        return _stepped(30 + len(item.label) * 1.5 * _TITLE_LETTER), DIAMOND_HEIGHT
+    margins = 48 if item.is_scope or item.kind is ItemKind.PLACEHOLDER else 36
     text = len(item.label) * _TITLE_LETTER + len(detail_of(item)) * _DETAIL_LETTER
     return _stepped(margins + text), CARD_HEIGHT
 
@@ -50,4 +49,4 @@ def header_width(item: Item) -> float:
 
 def _stepped(width: float) -> float:
     """Few different widths make for a calmer picture."""
-    return float(min(_WIDEST, max(_NARROWEST, -(-width // 56) * 56)))
+    return float(min(_WIDEST, max(_NARROWEST, -(-width // 28) * 28)))

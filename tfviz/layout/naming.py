@@ -1,0 +1,67 @@
+"""Labels items with the names that the model's author would use."""
+
+import re
+
+from tfviz.graph.nodes import Node, TensorRef
+from tfviz.layout.items import Item, ItemKind
+from tfviz.layout.plumbing import Plumbing, base_name
+
+_NUMBERED = re.compile(r"(_\d+)+$")
+_MADE_UP = frozenset({"variable", "truediv", "unknown", "mod"})
+_SYMBOLS = {
+    "Less": "<",
+    "LessEqual": "≤",
+    "Greater": ">",
+    "GreaterEqual": "≥",
+    "Equal": "==",
+    "NotEqual": "≠",
+}
+_LONGEST_TEST = 22
+
+
+def stem(name: str) -> str:
+    """Without the number that makes it unique."""
+    return _NUMBERED.sub("", name)
+
+
+def is_made_up(node: Node) -> bool:
+    """Whether TensorFlow named the op after its type."""
+    name = stem(base_name(node.name)).lower()
+    return name in _MADE_UP or (len(name) > 2 and node.op.lower().startswith(name))
+
+
+def label_of(node: Node) -> str:
+    return node.alias if node.alias and is_made_up(node) else base_name(node.name)
+
+
+def name_loop_variables(plumbing: Plumbing, items: dict[str, Item]) -> None:
+    counts: dict[str, int] = {}
+    for name, variable in plumbing.loop_variables.items():
+        counts[variable.loop] = counts.get(variable.loop, 0) + 1
+        item = items[name]
+        nodes = [plumbing.graph.nodes[name] for name in variable.nodes]
+        labels = [node.alias for node in nodes]
+        if origin := plumbing.origin(variable.initial):
+            initial = plumbing.graph.nodes[origin.node]
+            labels += [initial.alias, "" if is_made_up(initial) else base_name(initial.name)]
+        item.label = next(filter(None, labels), f"var {counts[variable.loop]}")
+        item.detail = f"from {item.operands[0]}" if item.operands else "loop variable"
+        item.operands = ()
+
+
+def name_predicates(plumbing: Plumbing, items: dict[str, Item]) -> None:
+    """A comparison reads as it was written: `n > 1`."""
+    nodes = plumbing.graph.nodes
+
+    def side(tensor: TensorRef) -> str:
+        origin = plumbing.origin(tensor)
+        if origin and origin.node in items:
+            return items[origin.node].label
+        return str(nodes[plumbing.behind_passes(tensor).node].attrs.get("value", "…"))
+
+    for item in items.values():
+        if item.kind is ItemKind.PREDICATE and item.members:
+            node = nodes[item.node]
+            if node.op in _SYMBOLS and is_made_up(node):
+                test = f" {_SYMBOLS[node.op]} ".join(side(tensor) for tensor in node.inputs)
+                item.label = test if len(test) <= _LONGEST_TEST else item.label
