@@ -4,8 +4,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tfviz.player.link import TENSORFLOW_DEFAULTS
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.update(TENSORFLOW_DEFAULTS | os.environ)
 
 settings.register_profile(
     "seeded",

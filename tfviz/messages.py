@@ -163,6 +163,10 @@ class EntryFound(_Message, frozen=True):
     default: bool
 
 
+class EntryWithdrawn(_Message, frozen=True):
+    name: str
+
+
 class Noted(_Message, frozen=True):
     note: Note
 
@@ -236,6 +240,7 @@ Event = (
     | Working
     | Printed
     | EntryFound
+    | EntryWithdrawn
     | Noted
     | SourceFound
     | Opened

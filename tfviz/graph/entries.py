@@ -90,6 +90,7 @@ class ModelRequest(Struct, frozen=True):
 
     path: str
     arguments: tuple[str, ...] = ()  # The script's own.
+    folder: str = ""  # Where a script runs; by default, in its own folder.
     keras: int | None = None
     trust: bool = False
     time_limit: float | None = None

@@ -17,6 +17,9 @@ import psutil
 from tfviz import messages
 from tfviz.channel import Channel
 
+# On a CPU, channels-first convolution needs oneDNN, which TensorFlow turns on only for some.
+TENSORFLOW_DEFAULTS = {"TF_CPP_MIN_LOG_LEVEL": "3", "TF_ENABLE_ONEDNN_OPTS": "1"}
+
 
 class Link(Protocol):
     on_event: Callable[[messages.Event], None]  # Called from any thread.
@@ -42,7 +45,7 @@ class WorkerLink:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env={"TF_CPP_MIN_LOG_LEVEL": "3", **os.environ, "PYTHONIOENCODING": "utf-8"},
+            env={**TENSORFLOW_DEFAULTS, **os.environ, "PYTHONIOENCODING": "utf-8"},
             start_new_session=True,  # Ctrl+C in the terminal is the player's to handle.
         )
         assert self._process.stdin and self._process.stdout

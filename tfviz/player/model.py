@@ -50,6 +50,13 @@ class Model:
             key: graph for key, graph in self._graphs_by_id.items() if id(graph) in in_use
         }
 
+    def remove_entry(self, name: str) -> None:
+        """The last one stays, so that what is drawn never vanishes."""
+        if name in self.entries and len(self.entries) > 1:
+            del self.entries[name], self.graphs[name]
+            if self.default_entry == name:
+                self.default_entry = next(reversed(self.entries))
+
     def add_note(self, note: Note) -> None:
         if note not in self.notes:
             self.notes.append(note)

@@ -113,6 +113,9 @@ class Shelf:
             case messages.EntryFound():
                 model.add_entry(event)
                 self._show(model)
+            case messages.EntryWithdrawn(name):
+                model.remove_entry(name)
+                self._show(model)
             case messages.Opened(problem):
                 self._finish(model, problem)
             case messages.Faulted(details):

@@ -1,4 +1,4 @@
-"""The worker process: its pipes, its two threads and its end."""
+"""The worker process: its pipes, its threads and its end."""
 
 import _thread
 import os
@@ -7,7 +7,9 @@ import signal
 import sys
 import threading
 from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 from tfviz import messages
 from tfviz.channel import Channel
@@ -27,6 +29,7 @@ class Process:
         self._server = Server(self._send)
         self._arrived: queue.SimpleQueue[tuple[int, messages.Command]] = queue.SimpleQueue()
         self._deferred: deque[tuple[int, messages.Command]] = deque()
+        self._writer = ThreadPoolExecutor(1)
         self._latest_stop = -1
 
     def serve(self) -> None:
@@ -37,6 +40,9 @@ class Process:
                 self._handle(*(self._deferred.popleft() if self._deferred else self._arrived.get()))
 
     def _handle(self, number: int, command: messages.Command) -> None:
+        if isinstance(command, messages.Open):
+            with suppress(OSError):  # The loader says what is wrong with the path.
+                os.chdir(command.request.folder or Path(command.request.path).parent)
         is_long = isinstance(command, messages.Advance | messages.Train)
         meanwhile = self._answer_questions if is_long else lambda: None
         self._server.handle(command, lambda: self._latest_stop > number, meanwhile)
@@ -50,6 +56,12 @@ class Process:
                 self._deferred.append((number, command))
 
     def _send(self, event: messages.Event) -> None:
+        if self._server.loading:  # Stop interrupts this thread, and must not cut a message in two.
+            self._writer.submit(self._write, event).result()
+        else:
+            self._write(event)
+
+    def _write(self, event: messages.Event) -> None:
         with suppress(OSError):  # The player is gone, and the reading thread is ending us.
             if messages.ends_work(event):
                 os.write(self._printed, messages.PRINTED_SO_FAR.encode())

@@ -72,6 +72,9 @@ class Sink(Protocol):
     def add(self, capture: Capture, *, default: bool = False) -> None:
         """Adds an entry, or replaces that of the same name. The last `default` one opens."""
 
+    def remove(self, name: str) -> None:
+        """Withdraws an entry that stood in while a script was running."""
+
     def note(self, note: Note) -> None: ...
 
     def source(self, file: SourceFile) -> None: ...

@@ -1,6 +1,7 @@
 """Keeps what a loader captures, and tells the player of it."""
 
 import itertools
+import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -23,20 +24,27 @@ class Catalog:
         self._send = send
         self._entries: dict[str, tuple[Capture, _Flattened]] = {}
         self._serials = itertools.count()
+        self._lock = threading.RLock()  # A script may run its graphs from several threads.
 
     def look_up(self, entry: str) -> tuple[Capture, FlatGraph]:
         capture, flattened = self._entries[entry]
         return capture, flattened.flat
 
     def add(self, capture: Capture, *, default: bool = False) -> None:
-        graphs = (flattened for _, flattened in self._entries.values())
-        known = next((graph for graph in graphs if graph.graph_def is capture.graph_def), None)
-        graph_def = capture.graph_def
-        flattened = known or _Flattened(graph_def, flatten(graph_def), next(self._serials))
-        entry = describe(capture, flattened.flat)
-        self._entries[capture.name] = capture, flattened
-        graph = None if known else flattened.flat.graph
-        self._send(messages.EntryFound(entry, flattened.serial, graph, default))
+        with self._lock:
+            graphs = (flattened for _, flattened in self._entries.values())
+            known = next((graph for graph in graphs if graph.graph_def is capture.graph_def), None)
+            graph_def = capture.graph_def
+            flattened = known or _Flattened(graph_def, flatten(graph_def), next(self._serials))
+            entry = describe(capture, flattened.flat)
+            self._entries[capture.name] = capture, flattened
+            graph = None if known else flattened.flat.graph
+            self._send(messages.EntryFound(entry, flattened.serial, graph, default))
+
+    def remove(self, name: str) -> None:
+        with self._lock:
+            if self._entries.pop(name, None):
+                self._send(messages.EntryWithdrawn(name))
 
     def note(self, note: Note) -> None:
         self._send(messages.Noted(note))

@@ -1,0 +1,5 @@
+"""`python -m tfviz`."""
+
+from tfviz.cli import main
+
+main()

@@ -1,0 +1,60 @@
+"""Gathers the commands, and turns what goes wrong into a message and an exit code."""
+
+import io
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+from typing import Annotated
+
+import typer
+
+from tfviz.cli.explain import explain
+from tfviz.cli.info import info
+from tfviz.cli.run import run
+from tfviz.cli.window import window
+from tfviz.errors import TfvizError
+
+COMMANDS = {"info": info, "run": run, "explain": explain}
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for name, command in COMMANDS.items():
+    app.command(name)(command)
+app.command("open")(window)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"tfviz {metadata.version('tfviz')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _tfviz(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Draw a TensorFlow graph, feed it, and watch it compute op by op.
+
+    `tfviz` or `tfviz MODEL` opens the window. Arguments after `--` go to the script.
+    """
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    words = list(sys.argv[1:] if argv is None else argv)
+    split = words.index("--") if "--" in words else len(words)
+    own, for_script = words[:split], tuple(words[split + 1 :])
+    if not own or own[0] not in (*COMMANDS, "open", "-h", "--help", "--version"):
+        own.insert(0, "open")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A node's name may not suit the terminal.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(own, prog_name="tfviz", obj=for_script)
+    except TfvizError as error:
+        print(f"tfviz: {error}", file=sys.stderr)
+        sys.exit(1)

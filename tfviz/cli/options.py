@@ -1,0 +1,111 @@
+"""The options that several commands share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tfviz.errors import FeedError
+from tfviz.graph.entries import ModelRequest
+
+if TYPE_CHECKING:
+    from tfviz.player.player import Player
+
+
+def _check_feeds(feeds: list[str] | None) -> list[str] | None:
+    for feed in feeds or ():
+        if not feed.partition("=")[0] or "=" not in feed:
+            raise typer.BadParameter(f"Write NAME=VALUE or NAME=@FILE, not {feed}.")
+    return feeds
+
+
+Model = Annotated[
+    Path,
+    typer.Argument(metavar="MODEL", help="A script, a notebook, a saved model or a snapshot."),
+]
+EntryName = Annotated[
+    str | None, typer.Option("--entry", metavar="NAME", help="One of those that `info` lists.")
+]
+Feed = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--feed",
+        metavar="NAME=VALUE",
+        callback=_check_feeds,
+        help="Feed an input or any tensor. NAME=@FILE reads the value from a file. Repeatable.",
+    ),
+]
+FeedsFile = Annotated[
+    Path | None, typer.Option("--feeds", metavar="FILE.npz", help="Feed each array by its name.")
+]
+Fetch = Annotated[
+    list[str] | None,
+    typer.Option("--fetch", metavar="NAME", help="An output's name, `op` or `op:N`. Repeatable."),
+]
+Repeat = Annotated[
+    int, typer.Option("--repeat", metavar="N", min=1, help="Run N times, keeping the variables.")
+]
+TimeLimit = Annotated[
+    float | None,
+    typer.Option(
+        "--time-limit",
+        metavar="SECONDS",
+        min=0,
+        help="Stop the script there, and keep what was captured.",
+    ),
+]
+Keras = Annotated[
+    int | None,
+    typer.Option("--keras", metavar="2|3", min=2, max=3, help="Which Keras a script gets."),
+]
+Trust = Annotated[bool, typer.Option("--trust", help="Let a saved model run code or touch files.")]
+Json = Annotated[
+    bool, typer.Option("--json", help="Only JSON on stdout; the script's output goes to stderr.")
+]
+
+
+@dataclass(frozen=True)
+class Choices:
+    """How to run the model, once it is open."""
+
+    entry: str | None = None
+    feed: list[str] | None = None
+    feeds: Path | None = None
+    fetch: list[str] | None = None
+    repeat: int = 1
+
+    def apply(self, player: "Player") -> None:
+        """All but `repeat`."""
+        from tfviz.feeds.reading import read_feed, read_feeds
+
+        if self.entry is not None:
+            player.choose_entry(self.entry)
+        if self.fetch:
+            player.fetch(self.fetch)
+        if self.feeds:
+            for name, value in read_feeds(self.feeds).items():
+                player.feeds.give(player.add_input(name), value, self.feeds.name)
+        for name, _, text in (feed.partition("=") for feed in self.feed or ()):
+            row = player.add_input(name)
+            if text.startswith("@"):
+                path = Path(text[1:]).expanduser()
+                value = read_feed(path, player.feeds.row(row).input.spec, row)
+                player.feeds.give(row, value, path.name)
+            else:
+                player.feeds.type(row, text)
+        if player.feeds.problem:
+            raise FeedError(player.feeds.problem)
+
+
+def request_for(
+    context: typer.Context, model: Path, time_limit: float | None, keras: int | None, trust: bool
+) -> ModelRequest:
+    return ModelRequest(
+        str(model),
+        arguments=context.obj or (),
+        folder=str(Path.cwd()),
+        keras=keras,
+        trust=trust,
+        time_limit=time_limit,
+    )

@@ -1,0 +1,100 @@
+"""`tfviz run`."""
+
+import json as json_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tfviz.cli import options
+from tfviz.errors import ModelError
+from tfviz.graph.entries import ModelRequest
+
+Save = Annotated[
+    Path | None, typer.Option("--save", metavar="FILE.npz", help="Store the outputs by name.")
+]
+GradientsOf = Annotated[
+    str | None,
+    typer.Option("--gradients-of", metavar="NAME", help="Also differentiate this tensor's sum."),
+]
+WithRespectTo = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--with-respect-to", metavar="NAME", help="Only these gradients, not all. Repeatable."
+    ),
+]
+
+
+def run(
+    context: typer.Context,
+    model: options.Model,
+    entry: options.EntryName = None,
+    feed: options.Feed = None,
+    feeds: options.FeedsFile = None,
+    fetch: options.Fetch = None,
+    repeat: options.Repeat = 1,
+    gradients_of: GradientsOf = None,
+    with_respect_to: WithRespectTo = None,
+    save: Save = None,
+    time_limit: options.TimeLimit = None,
+    keras: options.Keras = None,
+    trust: options.Trust = False,
+    json: options.Json = False,
+) -> None:
+    """Print each step as it is computed, then the outputs."""
+    if with_respect_to and not gradients_of:
+        raise typer.BadParameter("--with-respect-to needs --gradients-of.")
+    run_model(
+        options.request_for(context, model, time_limit, keras, trust),
+        options.Choices(entry, feed, feeds, fetch, repeat),
+        gradients_of,
+        with_respect_to,
+        save,
+        json,
+    )
+
+
+def run_model(
+    request: ModelRequest,
+    choices: options.Choices,
+    target: str | None = None,
+    sources: list[str] | None = None,
+    save: Path | None = None,
+    json: bool = False,
+) -> None:
+    from tfviz.cli import results, steps
+    from tfviz.cli.session import opened
+    from tfviz.feeds.saving import save_tensors
+
+    with opened(request, json=json) as session:
+        player = session.player
+        session.settle()
+        session.prepare(choices, also_needed=target)
+        if json:
+            player.controls.run()
+        else:
+            steps.run_aloud(player)
+        session.settle()
+        if session.run_fault:
+            raise ModelError("\n".join(filter(None, (session.run_fault, session.script_fault))))
+        outputs = results.outputs(player)
+        gradients = results.gradients(player, target, sources or ()) if target else []
+        if save:
+            save_tensors({r.name: r.value for r in outputs if r.value is not None}, save)
+        if json:
+            recorded = (player.recording.steps[index] for index in steps.listed_steps(player))
+            report = {
+                "outputs": [result.as_json() for result in outputs],
+                "variables": [result.as_json() for result in results.variables(player)],
+                "steps": [{"node": s.node, "op": player.graph.nodes[s.node].op} for s in recorded],
+            }
+            if target:
+                report["gradients"] = [result.as_json() for result in gradients]
+            print(json_module.dumps(report, allow_nan=False))
+        else:
+            print("", *(result.as_text() for result in outputs), sep="\n")
+            if target:
+                print(f"\nGradients of {target}, summed if it is not a scalar:")
+                print(*(f"  {result.as_text()}" for result in gradients), sep="\n")
+        if session.script_fault:
+            raise ModelError(session.script_fault)

@@ -1,0 +1,46 @@
+"""Prints the steps of a run as they are computed."""
+
+from tfviz.graph import ops
+from tfviz.graph.nodes import TensorRef
+from tfviz.player.player import Player
+from tfviz.player.transport import Activity
+from tfviz.recording.stopping import step_values
+
+BATCH = 500
+NAME_WIDTH = 44
+
+
+def listed_steps(player: Player) -> list[int]:
+    """All but those that only hand an argument to a function, which are no ops."""
+    nodes, steps = player.graph.nodes, player.recording.steps
+    return [index for index, step in enumerate(steps) if nodes[step.node].op != ops.ARGUMENT]
+
+
+def run_aloud(player: Player) -> None:
+    nodes, recording = player.graph.nodes, player.recording
+    width = min(NAME_WIDTH, max(map(len, recording.planned), default=0))
+    op_width = max((len(nodes[name].op) for name in recording.planned), default=0)
+    printed = count = 0
+    while player.activity is Activity.IDLE and not player.transport.at_end and not player.problem:
+        player.controls.go_to(printed + BATCH)
+        player.wait()
+        shown = []
+        for index in range(printed, len(recording.steps)):
+            step = recording.steps[index]
+            if nodes[step.node].op != ops.ARGUMENT:
+                live = [slot for slot, shape in enumerate(step.shapes) if shape is not None]
+                keys = [recording.key(TensorRef(step.node, slot), index + 1) for slot in live]
+                written = [key for _, key in step_values(index, step)][len(live) :]
+                shown.append((step, [key for key in keys if key] or written[:1]))
+        summaries = iter(player.tensors.summaries(key for _, keys in shown for key in keys))
+        for step, keys in shown:
+            count += 1
+            values = ", ".join(next(summaries).text() for _ in keys)
+            rounds = f"round {'.'.join(str(i + 1) for i in step.iteration)}: " * bool(
+                step.iteration
+            )
+            line = f"{count:5}  {step.node:{width}}  {nodes[step.node].op:{op_width}}  {rounds}{values}"
+            print(line.rstrip(" :"))
+        printed = len(recording.steps)
+        if player.transport.pause:
+            return
