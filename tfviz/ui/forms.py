@@ -44,7 +44,8 @@ class Form(QDialog):
         buttons.rejected.connect(self.reject)
         parts = Label(note, "muted", wrap=True), form, self.problem, buttons
         self.setLayout(column(*parts, spacing=12, margin=MARGIN))
-        fields[0][1].setFocus()
+        if fields:
+            fields[0][1].setFocus()
         self.open()
 
     def accept(self) -> None:
@@ -66,13 +67,17 @@ def choose_file(
     kinds: dict[str, Sequence[str]],
     then: Callable[[Path], object],
     save_as: str = "",
+    start: Path | None = None,
 ) -> None:
-    """`kinds` pairs a description with its suffixes. With `save_as`, it asks where to save."""
+    """`kinds` pairs a description with its suffixes; with none, it asks for a folder.
+
+    With `save_as`, it asks where to save.
+    """
     filters = {
         f"{kind} ({' '.join(f'*{suffix}' for suffix in suffixes)})": suffixes[0]
         for kind, suffixes in kinds.items()
     }
-    dialog = QFileDialog(parent, title)
+    dialog = QFileDialog(parent, title, str(start or ""))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setNameFilters(list(filters))
     if save_as:
@@ -81,6 +86,7 @@ def choose_file(
         dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
         dialog.selectFile(save_as)
     else:
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        modes = QFileDialog.FileMode
+        dialog.setFileMode(modes.ExistingFile if kinds else modes.Directory)
     dialog.accepted.connect(lambda: then(Path(dialog.selectedFiles()[0])))
     dialog.open()
