@@ -7,7 +7,7 @@ from tfviz.player.transport import Activity
 from tfviz.recording.stopping import step_values
 
 BATCH = 500
-NAME_WIDTH = 44
+NAME_WIDTH = 48
 
 
 def listed_steps(player: Player) -> list[int]:
@@ -36,11 +36,10 @@ def run_aloud(player: Player) -> None:
         for step, keys in shown:
             count += 1
             values = ", ".join(next(summaries).text() for _ in keys)
-            rounds = f"round {'.'.join(str(i + 1) for i in step.iteration)}: " * bool(
-                step.iteration
-            )
-            line = f"{count:5}  {step.node:{width}}  {nodes[step.node].op:{op_width}}  {rounds}{values}"
-            print(line.rstrip(" :"))
+            if step.iteration:
+                values = f"round {'.'.join(str(i + 1) for i in step.iteration)}: {values}"
+            op = nodes[step.node].op
+            print(f"{count:5}  {step.node:{width}}  {op:{op_width}}  {values}".rstrip(" :"))
         printed = len(recording.steps)
         if player.transport.pause:
             return

@@ -1,0 +1,59 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+# What Qt's wheels expect of a Debian or Ubuntu system, and the fonts that the window prefers.
+QT_PACKAGES := libegl1 libgl1 libglib2.0-0 libfontconfig1 libdbus-1-3 libxkbcommon-x11-0 \
+	libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-render-util0 libxcb-shape0 \
+	fonts-inter fonts-dejavu-core
+# The tests step the HTML export in a real browser, and read the PDF with another program.
+TEST_PACKAGES := poppler-utils $(if $(shell command -v chromium chromium-browser),,chromium)
+
+.PHONY: run test lint bench pins qt-packages test-packages
+
+run: qt-packages .venv/ready
+	$(BIN)/tfviz --or-terminal $(MODEL)
+
+test: qt-packages test-packages lint
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: qt-packages test-packages .venv/ready
+	$(BIN)/python -m benchmarks $(ROWS)
+
+pins: .venv/ready
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \
+		--no-annotate --output-file constraints.txt pyproject.toml
+
+.venv/ready: pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv --clear .venv \
+		|| { $(call apt_install,python3-venv) && $(PYTHON) -m venv --clear .venv; }
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
+		--constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+qt-packages:
+	@$(call apt_install,$(QT_PACKAGES))
+
+test-packages:
+	@$(call apt_install,$(TEST_PACKAGES))
+
+# Installs those that are missing. Ubuntu has renamed some with the suffix t64.
+define apt_install
+if command -v apt-get >/dev/null; then \
+	missing=$$(for name in $(1); do \
+		dpkg-query -W -f='$${Status}\n' $$name $${name}t64 2>/dev/null | grep -q 'ok installed' \
+			|| echo $$name; done); \
+	if [ -n "$$missing" ]; then \
+		echo "Installing system packages:" $$missing; \
+		as_root=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+		$$as_root apt-get update -qq && $$as_root env DEBIAN_FRONTEND=noninteractive \
+			apt-get install -qq -y --no-install-recommends $$missing >/dev/null; \
+	fi; \
+fi
+endef
