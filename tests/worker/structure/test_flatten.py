@@ -148,7 +148,8 @@ def test_marks_find_the_right_use_of_a_function_that_is_called_twice():
         return f"""function {{
             signature {{ name: "{name}" input_arg {{ name: "a" type: DT_FLOAT }}
                          output_arg {{ name: "r" type: DT_FLOAT }} }}
-            node_def {{ name: "neg" op: "Neg" input: "a" }} ret {{ key: "r" value: "neg:y:0" }} }}"""
+            node_def {{ name: "neg" op: "Neg" input: "a" }}
+            ret {{ key: "r" value: "neg:y:0" }} }}"""
 
     graph_def = parsed(f"""
         node {{ name: "x" op: "Placeholder" }}

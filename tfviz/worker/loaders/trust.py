@@ -93,6 +93,12 @@ def refused_ops(
     }
 
 
+def forbid_swaps(graph_def: Any) -> None:
+    """Keeps TensorFlow's optimizer from running, in a function's place, one that nothing calls."""
+    for function in graph_def.library.function:
+        function.attr.pop("api_implements", None)
+
+
 def trust_note(used_ops: Iterable[str], refused: dict[str, str], entry: str = "") -> Note | None:
     """Says what is held back, if any of the op types that an entry runs is."""
     reasons = [refused[op] for op in sorted(refused.keys() & set(used_ops))]
@@ -117,10 +123,6 @@ def _tainted_functions(library: Library) -> dict[str, str]:
     tainted = {}
     callers: dict[str, set[str]] = {}
     for name, function in library.functions.items():
-        if "api_implements" in function.attr:  # TensorFlow may run any of its twins instead.
-            interface = f"<{function.attr['api_implements'].s!r}>"
-            callers.setdefault(name, set()).add(interface)
-            callers.setdefault(interface, set()).add(name)
         for node_def in function.node_def:
             if deed := _deed(node_def):
                 tainted[name] = f"{node_def.op} {deed}"

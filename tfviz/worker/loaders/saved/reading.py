@@ -1,6 +1,7 @@
 """Reads the graphs out of a file in any of the protobuf formats."""
 
 from tfviz.errors import ModelError
+from tfviz.worker.loaders import trust
 from tfviz.worker.loaders.saved import events, meta_graph, saved_model
 from tfviz.worker.loaders.saved.boundaries import restore_boundaries
 from tfviz.worker.loaders.saved.formats import Format, Found
@@ -23,4 +24,5 @@ def read_graphs(location: Location, found: Found) -> list[SavedGraph]:
         raise ModelError("Its graph has no ops.")
     for saved in graphs:
         restore_boundaries(saved.graph_def)
+        trust.forbid_swaps(saved.graph_def)
     return graphs

@@ -49,8 +49,7 @@ def _runnable(saved: SavedGraph, request: ModelRequest, sink: Sink) -> Iterator[
         static_shapes.add_static_shapes(saved, refused)
 
     for capture in captures(saved, fills):
-        present = {node_def.name for node_def in capture.graph_def.node}
-        capture.start.variables = {name: variables[name] for name in variables if name in present}
+        capture.start.variables = variables  # Shared, so that random initial values are too.
         capture.refused_ops = refused
         if refused and (
             note := trust.trust_note(_ops_run(capture, saved.flat.graph), refused, capture.name)
