@@ -27,6 +27,5 @@ def examples() -> list[Example]:
 
 
 def is_built_in(path: Path) -> bool:
-    """An example or a lesson's script, which is neither warned of nor written to."""
-    lessons = Path(str(resources.files("tfviz.lessons"))).resolve()
-    return any(path.resolve().is_relative_to(folder) for folder in (_FOLDER, lessons))
+    """An example is neither warned of nor written to."""
+    return path.resolve().is_relative_to(_FOLDER)

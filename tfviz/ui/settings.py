@@ -22,12 +22,22 @@ class Draft(msgspec.Struct, frozen=True):
     text: str
 
 
+class Layout(msgspec.Struct):
+    """In pixels at the usual text size."""
+
+    left: int = 290
+    right: int = 330
+    timeline: int = 150  # The height of the panes while the timeline is in front.
+    panes: int = 280  # And while another is.
+    hidden: set[str] = set()  # Of "left", "right" and "bottom".
+
+
 class Remembered(msgspec.Struct):
     version: Literal[1] = 1
     theme: Literal["light", "dark", "system"] = "system"
     scale: float = 1.0
     geometry: bytes = b""
-    splitters: dict[str, bytes] = {}
+    layout: Layout = msgspec.field(default_factory=Layout)
     recent: list[str] = []
     warned_of_scripts: bool = False
     budget: int = limits.DEFAULT_RECORDING_BYTES

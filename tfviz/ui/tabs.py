@@ -14,7 +14,7 @@ class Pane(QWidget):
 
 
 class Tabs(QWidget):
-    def __init__(self, panes: dict[str, Pane]) -> None:
+    def __init__(self, **panes: Pane) -> None:
         super().__init__()
         self._names = list(panes)
         self.bar = QTabBar(expanding=False, usesScrollButtons=False)
@@ -38,6 +38,10 @@ class Tabs(QWidget):
     @property
     def current(self) -> str:
         return self._names[self.bar.currentIndex()]
+
+    def focus_pane(self) -> None:
+        pane = self._panes.currentWidget()
+        (pane.focusProxy() or self.bar).setFocus()
 
     def bring_up(self, name: str) -> None:
         self.bar.setCurrentIndex(self._names.index(name))

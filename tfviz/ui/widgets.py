@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QHBoxLayout,
@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QPushButton,
     QSizePolicy,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
@@ -49,6 +50,11 @@ class Label(QLabel):
             self.setWordWrap(True)
             self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             self.setMinimumWidth(1)  # A long name must not widen the panel.
+
+    def say(self, text: str) -> None:
+        """Sets the text, and takes no room while there is none."""
+        self.setText(text)
+        self.setVisible(bool(text))
 
 
 class ElidedLabel(Label):
@@ -89,6 +95,16 @@ def button(text: str, clicked: Callable[[], object], role: str = "", tip: str = 
     if "link" in role:
         made.setCursor(Qt.CursorShape.PointingHandCursor)
     made.clicked.connect(lambda: clicked())
+    return made
+
+
+def tool_button(action: QAction, text: str = "", role: str = "") -> QToolButton:
+    """Mirrors the action, under a shorter text if one is given."""
+    made = QToolButton()
+    action.setIconText(text)
+    made.setDefaultAction(action)
+    made.setProperty("role", role)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     return made
 
 

@@ -1,0 +1,78 @@
+"""Starts the window, and ends all that it started."""
+
+import gc
+import importlib
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from importlib import resources
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from tfviz.graph.entries import ModelRequest
+from tfviz.player.changes import Change
+from tfviz.player.player import Player
+from tfviz.ui.bridge import reporting
+from tfviz.ui.settings import Settings
+from tfviz.ui.window.faults import catching_faults
+from tfviz.ui.window.main_window import MainWindow
+
+_SLOW_IMPORTS = ("pygments.lexers.python", "networkx", "pyqtgraph")
+
+
+def main(
+    request: ModelRequest | None = None,
+    lesson: str | None = None,
+    once_open: Callable[[Player], None] | None = None,
+) -> int:
+    """Call `preflight.window_problem` first: without a display, Qt ends the process."""
+    app = QApplication(sys.argv[:1])
+    app.setApplicationName("tfviz")
+    app.setWindowIcon(QIcon(str(resources.files("tfviz.resources") / "window" / "icon.svg")))
+    with Player(interactive=True) as player:
+        window = MainWindow(player, Settings())
+        window.show()
+        if request and once_open:
+            _call_once_open(player, once_open)
+        QTimer.singleShot(0, lambda: _begin(window, request, lesson))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: QTimer.singleShot(0, app.quit))
+        app.aboutToQuit.connect(window.close)
+        # Python sees a signal only while it runs, which an idle event loop never lets it do.
+        heartbeat = QTimer(app, interval=200)
+        heartbeat.timeout.connect(lambda: None)
+        heartbeat.start()
+        with catching_faults(window.faults):
+            return app.exec()
+
+
+def _begin(window: MainWindow, request: ModelRequest | None, lesson: str | None) -> None:
+    if lesson:
+        window.start_lesson(lesson)
+    elif request:
+        window.opening.open(request)
+    if not window.player.shelf.incoming:
+        window.player.shelf.workers.warm()
+    window.player.view.warm()
+    gc.freeze()  # What start-up made is never garbage, and sweeping it would stall the window.
+    threading.Thread(target=_import_ahead, name="tfviz imports", daemon=True).start()
+
+
+def _call_once_open(player: Player, then: Callable[[Player], None]) -> None:
+    def heard(_: Change) -> None:
+        if player.can_run or player.shelf.failed:
+            unsubscribe()
+            if player.can_run:
+                with reporting(player):
+                    then(player)
+
+    unsubscribe = player.subscribe(heard)
+
+
+def _import_ahead() -> None:
+    """Each would hold up the window at its first use."""
+    for module in _SLOW_IMPORTS:
+        importlib.import_module(module)

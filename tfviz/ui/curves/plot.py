@@ -1,0 +1,79 @@
+"""One pinned tensor over the runs of training."""
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from tfviz.explain.naming import tensor_name
+from tfviz.graph.nodes import TensorRef
+from tfviz.player.player import Player
+from tfviz.recording.text import number_text, tensor_text
+from tfviz.ui.curves.history import History, density
+from tfviz.ui.look import follow_look, look
+from tfviz.ui.tensors.chart import Chart
+from tfviz.ui.widgets import ElidedLabel, button, column, row
+
+_MOST_POINTS = 600
+
+
+class CurvePlot(QWidget):
+    def __init__(self, player: Player, pin: TensorRef) -> None:
+        super().__init__()
+        self._player, self._pin = player, pin
+        self._history = History()
+        self._logarithmic = False
+        named = (output.name for output in player.outputs if output.tensor == pin)
+        name = next(named, "") or tensor_name(player.graph, pin)
+        self.setAccessibleName(f"Curve of {name}")
+        self.setMinimumSize(look().px(210), look().px(110))
+        self.latest = ElidedLabel(role="mono muted")
+        self.chart = Chart("accent", compact=False)
+        unpin = button("✕", lambda: player.training.toggle_pin(pin), "quiet small", "Unpin")
+        unpin.setAccessibleName(f"Unpin {name}")
+        top = row(ElidedLabel(name, "strong"), self.latest, None, unpin)
+        self.setLayout(column(top, self.chart, spacing=0))
+        follow_look(self, self._draw)
+
+    def refresh(self, *, logarithmic: bool) -> None:
+        grown = self._history.catch_up(self._player.training.curves.get(self._pin, ()))
+        if grown or logarithmic != self._logarithmic:
+            self._logarithmic = logarithmic
+            self._draw()
+        if not self._history.runs.size:
+            self.latest.setText("appears as you train")
+
+    def _draw(self) -> None:
+        runs, lines = self._history.runs, self._history.lines
+        if not lines.size:
+            self.chart.clear()
+            return
+        spread = density(self._player.training.curves.get(self._pin, ()))
+        latest = number_text(lines[0, -1]) if len(lines) == 1 else tensor_text(lines[:, -1], 30)
+        self.latest.setText(f"mean {latest}" if spread else latest)
+        self.setAccessibleDescription(f"{self.latest.text()} at run {runs[-1]:.0f}")
+        kept = _outline(lines)
+        self.chart.draw_lines(runs[kept].astype(np.int64), lines[:, kept])
+        self.chart.plot.setLogMode(y=self._logarithmic and not spread and bool((lines > 0).any()))
+        if spread:
+            self._draw_spread(*spread)
+
+    def _draw_spread(self, shares: np.ndarray, box: tuple[float, ...]) -> None:
+        import pyqtgraph
+
+        theme = look().theme
+        image = pyqtgraph.ImageItem(np.sqrt(shares), levels=(0, 1), axisOrder="col-major")
+        image.setColorMap(pyqtgraph.ColorMap(None, [theme.panel, theme.variable]))
+        image.setRect(*box)
+        image.setZValue(-1)
+        self.chart.plot.addItem(image)
+
+
+def _outline(lines: np.ndarray) -> np.ndarray:
+    """The points worth drawing: the lowest and highest of each stretch, so that spikes remain."""
+    count = lines.shape[1]
+    stretch = count // (_MOST_POINTS // 2)
+    if stretch < 2:
+        return np.arange(count)
+    blocks = lines[:, : count - count % stretch].reshape(len(lines), -1, stretch)
+    starts = np.arange(blocks.shape[1]) * stretch
+    extremes = (blocks.argmin(axis=2) + starts).ravel(), (blocks.argmax(axis=2) + starts).ravel()
+    return np.unique(np.concatenate([[0, count - 1], *extremes]))

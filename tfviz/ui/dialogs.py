@@ -1,0 +1,115 @@
+"""Questions to the user. None blocks: each calls back when it is answered."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLineEdit, QWidget
+
+from tfviz.errors import TfvizError
+from tfviz.ui.look import look
+from tfviz.ui.widgets import Label, button, column, row
+
+
+class Dialog(QDialog):
+    """A title, an explanation, any widgets, and a button. A TfvizError keeps it open."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        title: str,
+        text: str,
+        *body: QWidget,
+        verb: str = "OK",
+        then: Callable[[], object] | None = None,
+    ) -> None:
+        super().__init__(parent)
+        self._then = then
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(look().px(460))
+        self.problem = Label(role="danger", wrap=True)
+        self.problem.hide()
+        confirm = button(verb, self.accept)
+        confirm.setDefault(True)
+        self.buttons = row(None, *([button("Cancel", self.reject)] if then else []), confirm)
+        explanation = Label(text, wrap=True)
+        parts = Label(title, "title", wrap=True), explanation, *body, self.problem, self.buttons
+        self.setLayout(column(*parts, spacing=12, margin=20))
+        (body[0] if body and then else confirm).setFocus()
+
+    def accept(self) -> None:
+        try:
+            if self._then:
+                self._then()
+        except TfvizError as error:
+            self.complain(error)
+        else:
+            super().accept()
+
+    def complain(self, error: TfvizError) -> None:
+        self.problem.say(str(error))
+        self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
+
+
+def ask(
+    parent: QWidget, title: str, text: str, answer: str, then: Callable[[str], object], verb: str
+) -> None:
+    field = QLineEdit(answer)
+    field.setProperty("role", "mono")
+    field.setAccessibleName(title)
+    field.selectAll()
+    Dialog(parent, title, text, field, verb=verb, then=lambda: then(field.text())).open()
+
+
+def whole_number(text: str, lowest: int, highest: int) -> int:
+    """Reads what was typed into `ask`."""
+    digits = text.strip()
+    if not (digits.isdecimal() and len(digits) < 20 and lowest <= int(digits) <= highest):
+        raise TfvizError(f"Type a whole number from {lowest} to {highest}, in digits only.")
+    return int(digits)
+
+
+def choose_file(
+    parent: QWidget, title: str, start: Path, filters: str, then: Callable[[Path], object]
+) -> None:
+    dialog = _file_dialog(parent, title, start, filters, then)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.open()
+
+
+def choose_folder(parent: QWidget, title: str, start: Path, then: Callable[[Path], object]) -> None:
+    dialog = _file_dialog(parent, title, start, "", then)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.open()
+
+
+def choose_save_path(
+    parent: QWidget, title: str, suggested: Path, filters: str, then: Callable[[Path], object]
+) -> None:
+    dialog = _file_dialog(parent, title, suggested.parent, filters, then)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suggested.suffix.lstrip("."))
+    dialog.selectFile(suggested.name)
+    dialog.open()
+
+
+def _file_dialog(
+    parent: QWidget, title: str, start: Path, filters: str, then: Callable[[Path], object]
+) -> QFileDialog:
+    dialog = QFileDialog(parent, title, str(start), filters)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.fileSelected.connect(lambda name: then(Path(name)))
+    return dialog
+
+
+def labelled(fields: dict[str, QWidget]) -> QWidget:
+    """Several fields, each beside its name, as one part of a Dialog's body."""
+    form = QWidget()
+    layout = QFormLayout(form)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for name, field in fields.items():
+        field.setAccessibleName(name)
+        layout.addRow(Label(name), field)
+    form.setFocusProxy(next(iter(fields.values())))
+    return form

@@ -1,0 +1,108 @@
+"""The panel that lists what is wrong or surprising in the model."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+
+from tfviz.explain.finding import Finding
+from tfviz.explain.naming import node_name
+from tfviz.graph.nodes import SourceLine
+from tfviz.player.changes import Change
+from tfviz.player.player import Player
+from tfviz.ui.bridge import guarded, listen
+from tfviz.ui.widgets import MARGIN, Label, button, column, empty, heading, row
+
+_MOST_SHOWN = 20
+
+
+class FindingsPanel(QWidget):
+    source_requested = Signal(SourceLine)
+    lesson_requested = Signal(str)
+
+    def __init__(self, player: Player) -> None:
+        super().__init__()
+        self._player = player
+        self._shown: tuple[Finding, ...] = ()
+        self._cards = column(spacing=10)
+        self.note = Label(role="muted", wrap=True)
+        self.setLayout(column(heading("Findings"), self._cards, self.note, margin=MARGIN))
+        listen(self, player, Change.FINDINGS | Change.MODEL | Change.CURSOR, self._show)
+        self._show()
+
+    def show_on_graph(self, finding: Finding) -> None:
+        player = self._player
+        with player.announce.together():
+            if finding.entry and player.entry and finding.entry != player.entry.name:
+                player.choose_entry(finding.entry)
+            names = [name for name in (*finding.path, finding.node) if name in player.graph.nodes]
+            player.view.light(names)
+            if finding.node in names:
+                player.view.reveal([finding.node])
+                player.view.select(finding.node)
+
+    def focus_first(self) -> None:
+        if link := next(filter(QWidget.isVisible, self.findChildren(QPushButton)), None):
+            link.setFocus()
+
+    def _show(self) -> None:
+        found = self._player.findings.all
+        if found != self._shown:
+            gone = [each for each in self._shown if each not in found]
+            self._shown = found
+            if any(self._player.view.lit == {*each.path, each.node} for each in gone):
+                self._player.view.light(())
+            empty(self._cards)
+            for finding in found[:_MOST_SHOWN]:
+                self._cards.addWidget(self._card(finding))
+        self.note.setText(self._note())
+        self.note.setVisible(bool(self.note.text()))
+
+    def _note(self) -> str:
+        player, unshown = self._player, len(self._shown) - _MOST_SHOWN
+        if self._shown:
+            return f"And {unshown} more." if unshown > 0 else ""
+        if player.entry is None or player.shelf.incoming or player.shelf.failed:
+            return "Nothing yet."
+        if player.recording.failure:
+            return "None beyond the op that failed."
+        return f"Nothing suspicious {'in this run' if player.transport.at_end else 'so far'}."
+
+    def _card(self, finding: Finding) -> QFrame:
+        player = self._player
+        level = "danger" if finding.fatal else "warning"
+        layout = column(Label(finding.title, f"strong {level}", wrap=True), spacing=6, margin=10)
+        if finding.entry:
+            layout.addWidget(Label(f"In the entry {finding.entry}", "muted small", wrap=True))
+        layout.addWidget(Label(finding.message, wrap=True))
+        if finding.repair:
+            layout.addWidget(Label(finding.repair, "muted", wrap=True))
+        links = row(spacing=14)
+        if finding.node and not player.shelf.failed:
+            show = guarded(player, lambda: self.show_on_graph(finding))
+            links.addWidget(button("Show", show, "link", "Light its path on the graph"))
+        if line := finding.source:
+            go = button(f"Line {line.line}", lambda: self.source_requested.emit(line), "link")
+            links.addWidget(go)
+        if lesson := finding.lesson:
+            learn = button("Lesson", lambda: self.lesson_requested.emit(lesson), "link")
+            links.addWidget(learn)
+        links.addStretch()
+        layout.addLayout(links)
+        for order in (finding.writes, finding.writes[::-1]) if finding.writes else ():
+            layout.addWidget(self._order_button(finding, order))
+        card = QFrame()
+        card.setProperty("role", "inset")
+        card.setAccessibleName(finding.title)
+        card.setLayout(layout)
+        return card
+
+    def _order_button(self, finding: Finding, order: tuple[str, ...]) -> QWidget:
+        player = self._player
+
+        def run() -> None:
+            self.show_on_graph(finding)
+            player.run_first(order)
+            player.controls.run()
+
+        name = node_name(player.graph, order[0])
+        short = name if len(name) <= 20 else f"…{name[-19:]}"
+        return button(f"Run {short} first", guarded(player, run), "small", order[0])

@@ -1,0 +1,1 @@
+"""The Timeline pane: every step of the run, to scrub through."""

@@ -1,0 +1,1 @@
+"""The main window: its frame, its commands and what it tells the user."""

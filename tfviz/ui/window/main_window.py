@@ -1,0 +1,183 @@
+"""Makes the window's parts and joins them."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QMainWindow, QWidget
+
+from tfviz.player.changes import Change
+from tfviz.player.player import Player
+from tfviz.ui.bridge import Pump, guarded, listen, reporting
+from tfviz.ui.canvas import GraphCanvas
+from tfviz.ui.curves.pane import CurvesPane
+from tfviz.ui.feeds import FeedsPanel, VariablesPanel
+from tfviz.ui.findings import FindingsPanel
+from tfviz.ui.inspector import Inspector
+from tfviz.ui.look import follow_look, look
+from tfviz.ui.output import OutputPane
+from tfviz.ui.settings import Settings
+from tfviz.ui.source import SourcePane
+from tfviz.ui.tabs import Tabs
+from tfviz.ui.timeline.pane import TimelinePane
+from tfviz.ui.tutor import Course, LessonPanel
+from tfviz.ui.widgets import column, tool_button
+from tfviz.ui.window import menus
+from tfviz.ui.window.appearance import Appearance
+from tfviz.ui.window.banner import Banner
+from tfviz.ui.window.debugging import Debugging
+from tfviz.ui.window.entry_chooser import EntryChooser
+from tfviz.ui.window.faults import Faults
+from tfviz.ui.window.navigating import Navigating
+from tfviz.ui.window.notices import Notices
+from tfviz.ui.window.opening import Opening
+from tfviz.ui.window.running import Running
+from tfviz.ui.window.search import SearchField
+from tfviz.ui.window.sidebar import PanelStack, Sidebar
+from tfviz.ui.window.status import StatusBar
+from tfviz.ui.window.toolbar import Toolbar, menu_button
+from tfviz.ui.window.viewing import Viewing
+from tfviz.ui.window.welcome import Welcome
+from tfviz.ui.window.workspace import Workspace
+
+_FIRST_SIZE = 1440, 900
+
+
+class MainWindow(QMainWindow):
+    """Whoever made the player closes it."""
+
+    def __init__(self, player: Player, settings: Settings) -> None:
+        super().__init__()
+        self.player, self.settings = player, settings
+        Pump(player, self)
+        self.faults = Faults(player, self)
+        self.appearance = Appearance(player, settings, self)
+        self.opening = Opening(player, settings, self)
+        self.running = Running(player, settings, self)
+        self.debugging = Debugging(player, self)
+        self.notices = Notices(player, self.opening, self)
+        self._make_panels()
+        self.viewing = Viewing(player, self.canvas, self)
+        self.navigating = Navigating(self)
+        self._make_frame()
+        self._connect()
+        self.setAcceptDrops(True)
+        self._retitle()
+        if not self.restoreGeometry(settings.kept.geometry):
+            room = self.screen().availableSize()
+            self.resize(min(_FIRST_SIZE[0], room.width()), min(_FIRST_SIZE[1], room.height() - 30))
+
+    def start_lesson(self, name_or_folder: str) -> None:
+        with reporting(self.player):
+            self.lesson.start(name_or_folder)
+            self.workspace.show_side("left")
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.running.playback.pause()
+        self.source.keep_drafts()
+        self.settings.kept.geometry = bytes(self.saveGeometry().data())
+        self.settings.save()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # Never a move.
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        url = next(url for url in event.mimeData().urls() if url.isLocalFile())
+        self.opening.open(Path(url.toLocalFile()))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """The keys that no panel wanted. A presenter's remote sends Page Down and Page Up."""
+        running = self.running
+        moves = {
+            Qt.Key.Key_Space: running.play,
+            Qt.Key.Key_PageDown: running.step,
+            Qt.Key.Key_PageUp: running.back,
+        }
+        if event.key() == Qt.Key.Key_Escape:
+            self._escape()
+        elif (move := moves.get(Qt.Key(event.key()))) and not self.workspace.welcoming:
+            move.trigger()
+
+    def _escape(self) -> None:
+        if self.workspace.welcoming and self.player.model:
+            self.workspace.show_welcome(False)
+        elif self.canvas.isVisible() and not self.canvas.hasFocus():
+            self.canvas.setFocus()
+        elif self.player.view.lit:
+            self.player.view.light(())
+        else:
+            self.banner.dismiss()
+
+    def _make_panels(self) -> None:
+        player = self.player
+        self.canvas = GraphCanvas(player)
+        self.feeds, self.variables = FeedsPanel(player), VariablesPanel(player)
+        self.findings, self.inspector = FindingsPanel(player), Inspector(player)
+        self.lesson, self.course = LessonPanel(player), Course()
+        self.timeline, self.curves = TimelinePane(player), CurvesPane(player)
+        self.source, self.output = SourcePane(player, self.settings), OutputPane(player)
+        self.tabs = Tabs(
+            timeline=self.timeline, curves=self.curves, source=self.source, output=self.output
+        )
+        self.entries, self.search = EntryChooser(player), SearchField(player)
+        self.banner = Banner(player, self.notices)
+        self.status = StatusBar(player, self.running)
+        self.welcome = Welcome(self.opening, self.settings, self.course)
+        self.sidebar = Sidebar(self.lesson, [self.feeds, self.variables, self.findings])
+        self.workspace = Workspace(
+            player,
+            self.settings.kept.layout,
+            welcome=self.welcome,
+            canvas=self.canvas,
+            banner=self.banner,
+            tabs=self.tabs,
+            left=self.sidebar,
+            right=PanelStack([self.inspector]),
+        )
+
+    def _make_frame(self) -> None:
+        self.export_menu = menus.menu(self, "Export")
+        menus.fill_menu_bar(self)
+        ways = (
+            tool_button(self.opening.file, "Open"),
+            tool_button(self.navigating.lessons, "Lessons"),
+        )
+        trailing = self.search, menu_button(self.export_menu)
+        self.toolbar = Toolbar((*ways, self.entries), self.running, trailing)
+        centre = QWidget()
+        centre.setLayout(column(self.toolbar, self.workspace, spacing=0))
+        self.setCentralWidget(centre)
+        self.setStatusBar(self.status)
+
+    def _connect(self) -> None:
+        workspace, show_line = self.workspace, self.navigating.show_line
+        self.canvas.set_theme(look().theme)
+        follow_look(self, lambda: self.canvas.set_theme(look().theme))
+        self.canvas.context_menu_requested.connect(lambda at: menus.canvas_menu(self).popup(at))
+        for asker in (self.notices, self.findings, self.inspector):
+            asker.source_requested.connect(show_line)
+        self.notices.output_requested.connect(lambda: workspace.bring_up("output"))
+        self.running.training_began.connect(lambda: workspace.bring_up("curves"))
+        self.findings.lesson_requested.connect(self.start_lesson)
+        self.course.chosen.connect(self.start_lesson)
+        self.lesson.pane_requested.connect(workspace.bring_up)
+        self.lesson.line_requested.connect(show_line)
+        self.lesson.course_requested.connect(workspace.show_welcome)
+        self.lesson.save_requested.connect(guarded(self.player, self.source.save))
+        self.source.edited.connect(self._retitle)
+        listen(self, self.player, Change.MODEL, self._retitle)
+        listen(self, self.player, Change.PROBLEM, self._show_failed_script)
+
+    def _retitle(self) -> None:
+        model = self.player.model or self.player.shelf.latest
+        mark = " •" * self.source.unsaved
+        self.setWindowTitle(f"{model.path.name}{mark} – tfviz" if model else "tfviz")
+
+    def _show_failed_script(self) -> None:
+        failed = self.player.shelf.failed
+        if failed and failed.sources:
+            self.workspace.bring_up("source")
+            if line := next((note.source for note in reversed(failed.notes) if note.source), None):
+                self.source.show_line(line)

@@ -1,0 +1,108 @@
+"""The commands that move between the parts of the window."""
+
+from functools import partial
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QMessageBox
+
+from tfviz.explain.naming import source_of
+from tfviz.graph.nodes import SourceLine
+from tfviz.ui.commands import Commands
+
+if TYPE_CHECKING:
+    from tfviz.ui.window.main_window import MainWindow
+
+_PANES = ("timeline", "curves", "source", "output")
+_SIDES = {"left": ("Feeds", "["), "right": ("Inspector", "]"), "bottom": ("Panes", "J")}
+
+
+class Navigating(Commands):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window.player, window)
+        self._window = window
+        workspace = window.workspace
+        self.lessons = self.add(
+            "Lessons and examples",
+            "Ctrl+L",
+            lambda: workspace.show_welcome(not workspace.welcoming),
+            checked=lambda: workspace.welcoming,
+        )
+        self.find = self.add("Find a node", "Ctrl+F", window.search.begin, enabled=self._has_entry)
+        self.entry = self.add("Choose the entry", "F2", self._list_entries, enabled=self._has_entry)
+        self.graph = self.add("Graph", "Ctrl+1", self._go_to_graph, enabled=self._has_entry)
+        self.panes = [
+            self.add(name.capitalize(), f"Ctrl+{number}", partial(self._go_to_pane, name))
+            for number, name in enumerate(_PANES, 2)
+        ]
+        self.findings = self.add("Findings", "Ctrl+6", self._go_to_findings)
+        self.notices = self.add("Dismissed notices", "Ctrl+7", window.notices.show_again)
+        self.line = self.add(
+            "Show the selected node's line", "Ctrl+U", self._go_to_line, enabled=self._line
+        )
+        self.sides = [
+            self.add(
+                title,
+                f"Ctrl+{key}",
+                partial(workspace.toggle_side, side),
+                checked=partial(workspace.is_wanted, side),
+            )
+            for side, (title, key) in _SIDES.items()
+        ]
+        self.full_screen = self.add(
+            "Full screen", "Ctrl+F11", self._toggle_full_screen, checked=window.isFullScreen
+        )
+        self.save = self.add(
+            "Save the source", "Ctrl+S", window.source.save, enabled=lambda: window.source.unsaved
+        )
+        self.about = self.add("About tfviz", "F1", self._about)
+        self.quit = self.add("Quit", "Ctrl+Q", window.close)
+        workspace.page_changed.connect(self.refresh)
+        window.source.edited.connect(self.save.refresh)
+        window.status.findings_requested.connect(self._go_to_findings)
+
+    def show_line(self, line: SourceLine) -> None:
+        self._window.workspace.bring_up("source")
+        self._window.source.show_line(line)
+
+    def _has_entry(self) -> bool:
+        return self.player.entry is not None
+
+    def _line(self) -> SourceLine | None:
+        return source_of(self.player.graph, self.player.view.selected_node)
+
+    def _go_to_line(self) -> None:
+        if line := self._line():
+            self.show_line(line)
+
+    def _list_entries(self) -> None:
+        self._window.entries.showPopup()
+
+    def _go_to_graph(self) -> None:
+        self._window.workspace.show_welcome(False)
+        self._window.canvas.setFocus()
+
+    def _go_to_pane(self, name: str) -> None:
+        self._window.workspace.bring_up(name)
+        self._window.tabs.focus_pane()
+
+    def _go_to_findings(self) -> None:
+        window = self._window
+        window.workspace.show_side("left")
+        window.sidebar.scroll_to(window.findings)
+        window.findings.focus_first()
+
+    def _toggle_full_screen(self) -> None:
+        window = self._window
+        (window.showNormal if window.isFullScreen() else window.showFullScreen)()
+
+    def _about(self) -> None:
+        text = (
+            f"tfviz {version('tfviz')} draws a TensorFlow graph and runs it op by op. Every value "
+            "shown is one that TensorFlow's own kernels computed.\n\n"
+            "Each menu item names its key. In the graph, the arrows select, Enter opens a scope, "
+            "Space plays, and the full stop and comma step forward and back."
+        )
+        box = QMessageBox(QMessageBox.Icon.NoIcon, "About tfviz", text, parent=self._window)
+        box.finished.connect(box.deleteLater)
+        box.open()

@@ -1,0 +1,159 @@
+"""Works out what the user must be told about the model, and what they can do about it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from tfviz.graph.entries import Note, NoteKind
+from tfviz.graph.nodes import SourceLine
+from tfviz.player.changes import Change
+from tfviz.player.model import Model
+from tfviz.player.player import Player
+from tfviz.ui.bridge import listen_for_each
+from tfviz.ui.window.opening import Opening
+
+Offer = tuple[str, Callable[[], object]]
+
+_USER_MOVED_ON = Change.FEEDS | Change.CURSOR | Change.GRAPH
+_MATTERS = _USER_MOVED_ON | Change.PROBLEM | Change.MODEL | Change.ACTIVITY
+
+
+class Level(StrEnum):
+    DANGER = "danger"
+    WARNING = "warning"
+    PLAIN = "plain"
+
+
+@dataclass(frozen=True)
+class Notice:
+    level: Level
+    text: str
+    offers: tuple[Offer, ...] = field(default=(), compare=False)
+
+
+class Notices(QObject):
+    """A model's problem stays until it is dismissed; an action's, until the user moves on."""
+
+    changed = Signal()
+    source_requested = Signal(object)
+    output_requested = Signal()
+
+    def __init__(self, player: Player, opening: Opening, parent: QObject) -> None:
+        super().__init__(parent)
+        self._player = player
+        self._opening = opening
+        self._model_problem = self._action_problem = self._failure_text = ""
+        self._dismissed: set[str] = set()
+        self._model: Model | None = None
+        self.current: list[Notice] = []
+        listen_for_each(self, player, self._hear)
+
+    def dismiss(self, notice: Notice) -> None:
+        self._dismissed.add(notice.text)
+        if notice.text == self._model_problem:
+            self._player.shelf.forget_failed()
+        self._gather()
+
+    def show_again(self) -> None:
+        self._dismissed.clear()
+        self._gather()
+
+    def _hear(self, change: Change) -> None:
+        player = self._player
+        if not change & _MATTERS:
+            return
+        if player.model is not self._model:
+            if not (player.model and self._model and player.model.path == self._model.path):
+                self._dismissed.clear()
+            self._model = player.model
+        if not player.problem:
+            self._model_problem = self._action_problem = ""
+        elif change & Change.PROBLEM and not player.problem_details:
+            self._dismissed.discard(player.problem)
+            if change & Change.MODEL:
+                self._model_problem, self._action_problem = player.problem, ""
+            else:
+                self._action_problem = player.problem
+        elif change & _USER_MOVED_ON:
+            self._action_problem = ""
+        if change & Change.RUN:
+            self._dismissed.discard(self._failure_text)
+        self._gather()
+
+    def _gather(self) -> None:
+        notices = dict.fromkeys(self._all())
+        self.current = [notice for notice in notices if notice.text not in self._dismissed]
+        self.changed.emit()
+
+    def _all(self) -> Iterator[Notice]:
+        player, latest = self._player, self._player.shelf.latest
+        notes = latest.notes if latest else []
+        if self._action_problem:
+            yield Notice(Level.WARNING, self._action_problem)
+        if failure := self._failure():
+            yield failure
+        if self._model_problem:
+            yield Notice(Level.DANGER, self._model_problem, tuple(self._remedies(notes)))
+        entry = player.entry
+        for note in notes:
+            if not note.entry or (entry and note.entry == entry.name):
+                yield from self._of_note(note)
+        for text in entry.notices if entry else ():
+            yield Notice(Level.PLAIN, text)
+
+    def _failure(self) -> Notice | None:
+        player, failure = self._player, self._player.recording.failure
+        if not (failure and player.transport.at_end):
+            return None
+        node = player.graph.nodes.get(failure.node)
+        source = node.source if node else None
+        place = f" ({source})" if source else ""
+        self._failure_text = f"The run stopped at {failure.node}{place}: {failure.message}"
+        offers = [("Show the node", partial(self._show_node, failure.node))] if node else []
+        return Notice(Level.DANGER, self._failure_text, (*offers, *self._line_offer(source)))
+
+    def _remedies(self, notes: list[Note]) -> Iterator[Offer]:
+        by_kind = {note.kind: note for note in notes}
+        if NoteKind.TRY_KERAS_2 in by_kind:
+            yield self._keras_offer()
+        if NoteKind.NEEDS_TRUST in by_kind:
+            yield self._trust_offer()
+        if raised := by_kind.get(NoteKind.SCRIPT_RAISED):
+            yield from self._line_offer(raised.source)
+        latest = self._player.shelf.latest
+        if latest and latest.output:
+            yield "Show the output", self.output_requested.emit
+
+    def _of_note(self, note: Note) -> Iterator[Notice]:
+        match note.kind:
+            case NoteKind.NOTICE:
+                yield Notice(Level.PLAIN, note.message, self._line_offer(note.source))
+            case NoteKind.NEEDS_SHAPES:
+                text = note.message or f"{note.node} is never called, so its shapes are not known."
+                ask = partial(self._opening.ask_shapes, note)
+                yield Notice(Level.WARNING, text, (("Give shapes…", ask),))
+            case NoteKind.NEEDS_TRUST if note.message not in self._model_problem:
+                yield Notice(Level.WARNING, note.message, (self._trust_offer(),))
+            case NoteKind.TRY_KERAS_2 if not self._model_problem:
+                text = note.message or "The script failed inside Keras 3."
+                yield Notice(Level.WARNING, text, (self._keras_offer(),))
+            case NoteKind.SCRIPT_RAISED if not self._model_problem:
+                place = f" at {note.source}" if note.source else ""
+                text = f"The script raised {note.detail}{place}: {note.message}"
+                yield Notice(Level.DANGER, text, self._line_offer(note.source))
+
+    def _keras_offer(self) -> Offer:
+        return "Try Keras 2", lambda: self._opening.reopen(keras=2)
+
+    def _trust_offer(self) -> Offer:
+        return "Trust it and run", lambda: self._opening.reopen(trust=True)
+
+    def _line_offer(self, line: SourceLine | None) -> tuple[Offer, ...]:
+        return (("Show the line", lambda: self.source_requested.emit(line)),) if line else ()
+
+    def _show_node(self, name: str) -> None:
+        self._player.view.reveal([name])
+        self._player.view.select(name)

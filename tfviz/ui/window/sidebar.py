@@ -1,0 +1,51 @@
+"""The columns at either side of the graph."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtWidgets import QScrollArea, QSplitter, QWidget
+
+from tfviz.ui.widgets import column
+
+
+class PanelStack(QScrollArea):
+    """Panels one under another, with a line between them."""
+
+    def __init__(self, panels: Sequence[QWidget]) -> None:
+        super().__init__(widgetResizable=True)
+        for panel in panels[:-1]:
+            panel.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+            panel.setProperty("ruled", True)
+        content = QWidget()
+        content.setLayout(column(*panels, None, spacing=0))
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMinimumSize(180, 80)
+        self.setWidget(content)
+
+
+class Sidebar(QSplitter):
+    """The lesson, while there is one, above the other panels."""
+
+    lesson_toggled = Signal()
+
+    def __init__(self, lesson: QWidget, panels: Sequence[QWidget]) -> None:
+        super().__init__(Qt.Orientation.Vertical, handleWidth=1)
+        self._lesson = lesson
+        self._stack = PanelStack(panels)
+        self.setChildrenCollapsible(False)
+        self.addWidget(lesson)
+        self.addWidget(self._stack)
+        lesson.installEventFilter(self)
+
+    @property
+    def teaching(self) -> bool:
+        return not self._lesson.isHidden()
+
+    def scroll_to(self, panel: QWidget) -> None:
+        self._stack.verticalScrollBar().setValue(panel.y())
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.ShowToParent, QEvent.Type.HideToParent):
+            self.setSizes([6400, 3600])  # Only their ratio counts.
+            self.lesson_toggled.emit()
+        return False

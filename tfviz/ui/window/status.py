@@ -1,0 +1,104 @@
+"""The line at the foot of the window: what is happening, and what it costs."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from tfviz.explain.naming import counted
+from tfviz.player.changes import Change
+from tfviz.player.player import Player
+from tfviz.player.transport import Activity
+from tfviz.recording.steps import RunStatus
+from tfviz.recording.text import bytes_text
+from tfviz.ui.bridge import listen
+from tfviz.ui.widgets import ElidedLabel, Label, button
+from tfviz.ui.window.running import Running
+
+_SHOWN_OUTPUTS = 3
+_CHANGES = Change.ACTIVITY | Change.CURSOR | Change.VALUES | Change.TRAINING | Change.MODEL
+
+
+class StatusBar(QStatusBar):
+    findings_requested = Signal()
+
+    def __init__(self, player: Player, running: Running) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._player = player
+        self._running = running
+        self.text = ElidedLabel()
+        self.text.setAccessibleName("Status")
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setAccessibleName("Progress")
+        self.progress.setFixedWidth(120)
+        tip = "The memory that this run's tensors take, and their budget. Click to change it."
+        self.memory = button("", running.budget.trigger, "quiet small", tip)
+        self.findings = button(
+            "", self.findings_requested.emit, "danger small", "Show the findings"
+        )
+        self._version = Label()
+        self.setContentsMargins(10, 0, 12, 0)
+        self.addWidget(self.text, 1)
+        for widget in (self.progress, self.findings, self.memory, self._version):
+            self.addPermanentWidget(widget)
+        listen(self, player, _CHANGES | Change.FINDINGS, self._show)
+        running.changed.connect(self._show)
+        self._show()
+
+    def _show(self) -> None:
+        player, training = self._player, self._player.training
+        self.text.setText(self._status())
+        self.progress.setVisible(self._running.busy)
+        self.progress.setRange(0, training.count if player.activity is Activity.TRAINING else 0)
+        self.progress.setValue(training.done)
+        held = bytes_text(player.transport.held_bytes)
+        self.memory.setText(f"Recording {held} of {bytes_text(player.budget)}")
+        self.memory.setVisible(player.entry is not None)
+        self.findings.setText(counted(len(player.findings.all), "finding"))
+        self.findings.setVisible(bool(player.findings.all))
+        version = player.model.tensorflow if player.model else ""
+        self._version.setText(f"TensorFlow {version}" if version else "")
+
+    def _status(self) -> str:
+        player = self._player
+        if player.activity is Activity.OPENING:
+            return player.shelf.progress
+        if player.activity is Activity.TRAINING:
+            return f"Training: {player.training.done} of {player.training.count} runs"
+        if player.entry is None:
+            return "No model is open"
+        if not player.can_run:
+            return "Drawn, but not running. Reload to run it."
+        if self._running.busy:
+            return "Running…"
+        done = player.transport.runs_done
+        place = player.transport.pause or self._place()
+        fetched = ", ".join(output.name for output in player.outputs)
+        parts = [
+            f"Run {done + 1}" if done else "",
+            place,
+            f"Fetching {fetched} only" if player.outputs != player.entry.outputs else "",
+            "With changed values" if player.overrides else "",
+            "In another order" if player.first else "",
+        ]
+        return "  ·  ".join(filter(None, parts))
+
+    def _place(self) -> str:
+        player, recording = self._player, self._player.recording
+        if player.transport.at_end:
+            if recording.status is RunStatus.FAILED and recording.failure:
+                return f"Stopped at {recording.failure.node}, which failed"
+            return f"Finished{self._results()}"
+        if player.cursor == 0:
+            return "At the start"
+        phase = player.graph.nodes[player.controls.current_node].phase
+        part = "the update" if phase == "update" else f"the {phase} pass"
+        return f"{'Playing' if self._running.playback.playing else 'Paused in'} {part}"
+
+    def _results(self) -> str:
+        player = self._player
+        valued = [output for output in player.outputs if output.tensor.slot >= 0]
+        results = [
+            f"{output.name} = {summary.text(40)}"
+            for output in valued[:_SHOWN_OUTPUTS]
+            if (summary := player.tensors.peek(player.value(output.tensor)))
+        ]
+        return f": {', '.join(results)}" if results else ""

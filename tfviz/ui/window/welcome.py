@@ -1,0 +1,99 @@
+"""The page that offers examples, recent files and the course."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QScrollArea, QSizePolicy, QWidget
+
+from tfviz.ui.examples import Example, examples
+from tfviz.ui.look import follow_look, look
+from tfviz.ui.settings import Settings
+from tfviz.ui.widgets import ElidedLabel, Label, button, column, empty, heading, row
+from tfviz.ui.window.opening import Opening
+
+_SHOWN_RECENT = 4
+_PITCH = "Draw a TensorFlow graph, feed it, and watch it compute, op by op."
+_HOW = "Or drop a script, a notebook, a saved model or a log folder anywhere on this window."
+
+
+class ExampleCard(QPushButton):
+    def __init__(self, example: Example) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.setAccessibleName(example.title)
+        self.setAccessibleDescription(example.summary)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setAutoDefault(True)  # So that Enter opens it.
+        labels = (
+            Label(example.title, "strong", wrap=True),
+            Label(example.summary, "muted", wrap=True),
+        )
+        for label in labels:
+            label.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.setLayout(column(*labels, None, spacing=4, margin=14))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
+
+
+class Welcome(QScrollArea):
+    def __init__(self, opening: Opening, settings: Settings, course: QWidget) -> None:
+        super().__init__(widgetResizable=True)
+        self._opening = opening
+        self._settings = settings
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.cards = [ExampleCard(example) for example in examples()]
+        for card, example in zip(self.cards, examples(), strict=True):
+            card.clicked.connect(partial(self._open, example.path))
+        self._grid = QGridLayout()
+        self._grid.setSpacing(12)
+        self._recent = column(spacing=2)
+        ways = row(
+            button("Open a model…", opening.file.trigger, "primary"),
+            button("Open a folder…", opening.folder.trigger),
+            ElidedLabel(_HOW, "muted"),
+            None,
+        )
+        self._page = QWidget()
+        self._page.setLayout(
+            column(
+                column(Label("tfviz", "hero"), Label(_PITCH, "muted", wrap=True), spacing=2),
+                ways,
+                self._recent,
+                column(heading("Examples"), self._grid),
+                course,
+                None,
+                spacing=20,
+                margin=24,
+            )
+        )
+        backdrop = QFrame()
+        backdrop.setProperty("role", "backdrop")
+        centred = row(None, self._page, None)
+        centred.setStretchFactor(self._page, 1000)
+        backdrop.setLayout(centred)
+        self.setWidget(backdrop)
+        opening.recent_changed.connect(self._list_recent)
+        follow_look(self, self._measure)
+        self._list_recent()
+        self._measure()
+
+    def _open(self, path: Path, *_: object) -> None:
+        self._opening.open(path)
+
+    def _measure(self) -> None:
+        self._page.setMaximumWidth(look().px(1040))
+        across = len(self.cards) if look().scale < 1.3 else 2
+        for index, card in enumerate(self.cards):
+            self._grid.addWidget(card, *divmod(index, across))
+        for index in range(len(self.cards)):
+            self._grid.setColumnStretch(index, int(index < across))
+
+    def _list_recent(self) -> None:
+        empty(self._recent)
+        paths = [Path(name) for name in self._settings.kept.recent[:_SHOWN_RECENT]]
+        if paths:
+            self._recent.addWidget(heading("Recent"))
+        for path in paths:
+            link = button(path.name, partial(self._open, path), "link")
+            folder = ElidedLabel(str(path.parent), "muted small", Qt.TextElideMode.ElideMiddle)
+            self._recent.addLayout(row(link, folder, None, spacing=12))
