@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable
+from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
@@ -19,6 +20,8 @@ from PySide6.QtWidgets import (
 
 MARGIN = 16  # Around a panel's content.
 
+_Widget = TypeVar("_Widget", bound=QWidget)
+
 
 def set_role(widget: QWidget, role: str) -> None:
     """One or more words, such as "mono muted"."""
@@ -26,6 +29,12 @@ def set_role(widget: QWidget, role: str) -> None:
         widget.setProperty("role", role)
         widget.style().unpolish(widget)
         widget.style().polish(widget)
+
+
+def named(widget: _Widget, name: str) -> _Widget:
+    """Gives a control the name that a screen reader says."""
+    widget.setAccessibleName(name)
+    return widget
 
 
 def tooltip(text: str) -> str:

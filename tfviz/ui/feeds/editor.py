@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
@@ -18,11 +19,11 @@ from tfviz.graph.nodes import TensorSpec, shape_text
 from tfviz.player.player import Player
 from tfviz.recording.keys import TensorKey
 from tfviz.ui.background import Latest
+from tfviz.ui.dialogs import Dialog
 from tfviz.ui.feeds.files import FileReader
-from tfviz.ui.forms import Form
 from tfviz.ui.look import look
 from tfviz.ui.tensors.shown import Index, fetch_part
-from tfviz.ui.widgets import button, row, set_role
+from tfviz.ui.widgets import button, named, row, set_role
 
 _WRITTEN_ENTRIES = 2000  # A value with more is described, not written out.
 
@@ -37,7 +38,7 @@ class _LiteralField(QPlainTextEdit):
             super().keyPressEvent(event)
 
 
-class ValueEditor(Form):
+class ValueEditor(Dialog):
     def __init__(
         self,
         parent: QWidget,
@@ -56,18 +57,19 @@ class ValueEditor(Form):
         self._whole: Array | None = None
         self._unwritten: Array | None = None
         self._seeds = itertools.count()
-        self.field = _LiteralField(tabChangesFocus=True, accessibleName=f"New value of {name}")
+        self.field = named(_LiteralField(tabChangesFocus=True), f"New value of {name}")
         set_role(self.field, "mono")
         self.field.setFixedHeight(look().px(40 if self._spec.shape == () else 120))
-        fields: list[tuple[str, QWidget]] = [("", self.field)]
+        body: list[QWidget] = [self.field]
         if self._spec.shape != ():
             others = QWidget()
             fills = (button(kind.capitalize(), partial(self._fill, kind), "small") for kind in Fill)
             from_file = button("File…", lambda: self._files.choose(name, self._read), "small")
             others.setLayout(row(*fills, from_file, None, spacing=4))
-            fields.append(("", others))
+            body.append(others)
         note = f"{self._name} is {self._spec}. {note}"
-        super().__init__(parent, f"Change {self._name}", note, fields, self._apply_value, "Change")
+        title = f"Change {self._name}"
+        super().__init__(parent, title, note, *body, verb="Change", then=self._apply_value)
         self._files = FileReader(self, player, self.complain)
 
         summary = player.tensors.peek(key)
@@ -86,7 +88,7 @@ class ValueEditor(Form):
     def _begin(self, whole: Array) -> None:
         self._whole, self._shape = whole, whole.shape
         if not self.field.toPlainText():
-            self._offer(whole[(*self._entry, ...)], "as it is")
+            self._offer(np.asarray(whole[self._entry], whole.dtype), "as it is")
             self.field.selectAll()
 
     def _offer(self, value: Array, origin: str) -> None:

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QWidget
 
 from tfviz.errors import FeedError, TfvizError
@@ -15,16 +14,11 @@ from tfviz.feeds.dtypes import Array
 from tfviz.feeds.tables import ColumnsError
 from tfviz.player.player import Player
 from tfviz.ui.background import Latest, in_background
-from tfviz.ui.forms import Form, choose_file
+from tfviz.ui.dialogs import Dialog, choose_file
+from tfviz.ui.widgets import named
 
-_KINDS = {
-    "Arrays, tables and pictures": [
-        *reading.ARRAY_SUFFIXES,
-        *reading.TEXT_SUFFIXES,
-        *reading.PICTURE_SUFFIXES,
-    ],
-    "All files": [""],
-}
+_SUFFIXES = reading.ARRAY_SUFFIXES + reading.TEXT_SUFFIXES + reading.PICTURE_SUFFIXES
+_FILTERS = f"Arrays, tables and pictures (*{' *'.join(_SUFFIXES)});;All files (*)"
 
 
 class FileReader:
@@ -38,7 +32,8 @@ class FileReader:
         self.cancel = self._latest.forget
 
     def choose(self, name: str, then: Callable[[Path], object]) -> None:
-        choose_file(self._owner, f"A value for {name}", _KINDS, then)
+        folder = self._player.model.path.parent if self._player.model else Path.cwd()
+        choose_file(self._owner, f"A value for {name}", folder, _FILTERS, then)
 
     def read(self, work: Callable[..., Array], then: Callable[[Array], object]) -> None:
         """`work` is `read_feed` or `read_rows`, given all but its `key` and `columns`."""
@@ -57,19 +52,23 @@ class FileReader:
             if isinstance(error, ColumnsError):
                 self._ask_for_columns(error, again)
             elif isinstance(error, KeysError) and error.keys:
-                keys = QComboBox()
-                keys.addItems(error.keys)
-                fields = [("Feed", keys)]
-                Form(
-                    self._owner, "Choose", str(error), fields, lambda: again(key=keys.currentText())
-                )
+                self._ask_for_key(error, again)
 
         self.cancel()
         in_background(self._player, work, self._latest(deliver), self._latest(ask_or_fail))
 
+    def _ask_for_key(self, error: KeysError, again: Callable[..., None]) -> None:
+        keys = named(QComboBox(), "The value to feed")
+        keys.addItems(error.keys)
+
+        def apply() -> None:
+            again(key=keys.currentText())
+
+        Dialog(self._owner, "Which value?", str(error), keys, verb="Feed", then=apply).open()
+
     def _ask_for_columns(self, error: ColumnsError, again: Callable[..., None]) -> None:
-        columns = QListWidget(selectionMode=QListWidget.SelectionMode.ExtendedSelection)
-        columns.setTextElideMode(Qt.TextElideMode.ElideRight)
+        columns = named(QListWidget(), "Columns")
+        columns.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
         for number, heading in enumerate(error.headings, 1):
             QListWidgetItem(f"{number}   {heading}", columns)
 
@@ -80,4 +79,4 @@ class FileReader:
             again(columns=chosen)
 
         note = f"{error} Select the columns to feed; Shift and Ctrl select several."
-        Form(self._owner, "Choose columns", note, [("Columns", columns)], apply, "Feed")
+        Dialog(self._owner, "Which columns?", note, columns, verb="Feed", then=apply).open()

@@ -1,14 +1,14 @@
 """The list of a run's inputs, with the switches that choose what a run starts from."""
 
-from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from tfviz.graph.nodes import TensorSpec
 from tfviz.player.changes import Change
 from tfviz.player.player import Player
 from tfviz.ui.bridge import guarded, listen
+from tfviz.ui.commands import Commands
 from tfviz.ui.feeds.row import InputRow
-from tfviz.ui.widgets import MARGIN, Label, column, heading, set_role
+from tfviz.ui.widgets import MARGIN, Label, column, heading, named, set_role
 
 
 class FeedsPanel(QWidget):
@@ -21,7 +21,7 @@ class FeedsPanel(QWidget):
         self.training = QCheckBox("Training mode")
         self.training.setToolTip("Dropout drops, and batch normalisation uses the batch.")
         self.training.clicked.connect(guarded(player, self._switch_mode))
-        self.moment = QComboBox(accessibleName="Which feeds and variables to start from")
+        self.moment = named(QComboBox(), "Which feeds and variables to start from")
         set_role(self.moment, "small")
         self.moment.addItems(["As the script began", "As the script ended"])
         self.moment.setToolTip("The feeds and variables of its first call, or those it ended with.")
@@ -29,9 +29,15 @@ class FeedsPanel(QWidget):
         parts = heading("Feeds"), self.hint, self._list, self.training, self.moment
         self.setLayout(column(*parts, spacing=10, margin=MARGIN))
 
-        edit = QAction("Edit the feeds", self, shortcut=QKeySequence("Ctrl+Shift+F"))
-        edit.triggered.connect(self._focus_first)
-        self.commands = [edit]
+        add = Commands(player, self).add
+        self.commands = [
+            add(
+                "Edit the feeds",
+                "Ctrl+Shift+F",
+                self._focus_first,
+                enabled=lambda: player.feeds.rows,
+            )
+        ]
         listen(self, player, Change.MODEL | Change.GRAPH | Change.FEEDS | Change.RUN, self._refresh)
         self._refresh()
 
@@ -57,7 +63,6 @@ class FeedsPanel(QWidget):
             row.refresh()
         self.hint.setText("This run has no inputs." if entry else "A model's inputs appear here.")
         self.hint.setVisible(not inputs)
-        self.commands[0].setEnabled(bool(inputs))
         live = bool(model and not model.recorded)
         self.training.setVisible(live and bool(entry and entry.other_mode))
         self.training.setChecked(bool(entry and entry.training))

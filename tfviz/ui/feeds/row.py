@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QWidget
 
 from tfviz import limits
 from tfviz.errors import TfvizError
@@ -20,9 +20,9 @@ from tfviz.graph.entries import Input
 from tfviz.graph.nodes import shape_text
 from tfviz.player.feeds import FeedRow
 from tfviz.player.player import Player
+from tfviz.ui.dialogs import ask, whole_number
 from tfviz.ui.feeds.files import FileReader
-from tfviz.ui.forms import Form
-from tfviz.ui.widgets import ElidedLabel, Label, button, column, row, set_role, tooltip
+from tfviz.ui.widgets import ElidedLabel, Label, button, column, named, row, set_role, tooltip
 
 _TYPING_PAUSE_MS = 900  # Half a literal is no fault, so a complaint waits this long.
 _USUAL_BATCH = 32
@@ -52,7 +52,7 @@ class InputRow(QWidget):
         self.more.setAccessibleName(f"Other ways to feed {item.name}")
         self.problem = Label(role="danger small", wrap=True)
         self.note = Label(role="muted small", wrap=True)
-        self.scaling = QComboBox(accessibleName=f"Scaling of the picture fed to {item.name}")
+        self.scaling = named(QComboBox(), f"Scaling of the picture fed to {item.name}")
         set_role(self.scaling, "small")
         for scaling in Scaling:
             self.scaling.addItem(f"Pixels from {scaling}")
@@ -83,9 +83,8 @@ class InputRow(QWidget):
         set_role(self.field, "mono danger" if problem and not self._refusal else "mono")
         ignored = state.input.tensor in self._player.transport.ignored
         note = "This run does not use it." if ignored else _origin(state)
-        for label, text in ((self.problem, problem), (self.note, note)):
-            label.setText(text)
-            label.setVisible(bool(text))
+        self.problem.say(problem)
+        self.note.say(note)
         from_picture = self._picture is not None and state.origin == self._picture.name
         self.scaling.setVisible(from_picture and self._spec.dtype not in ("string", "bool"))
 
@@ -114,14 +113,13 @@ class InputRow(QWidget):
                 give(self._spec.shape[0])
                 return
             self.refresh()
-            size = QSpinBox(minimum=1, maximum=max(1, len(rows)))
-            size.setValue(self._others_batch() or _USUAL_BATCH)
+            usual = str(min(len(rows), self._others_batch() or _USUAL_BATCH))
             note = (
                 f"{path.name} has {len(rows):,} rows. Each run takes the next few, in order. Give "
                 "inputs that belong together the same number."
             )
-            title = f"Batches for {self._name}"
-            Form(self, title, note, [("Rows a run", size)], lambda: give(size.value()), "Feed")
+            title = f"How many rows a run for {self._name}?"
+            ask(self, title, note, usual, lambda n: give(whole_number(n, 1, len(rows))), "Feed")
 
         self._read(partial(read_rows, path, self._spec, self._name), path.name, ask_for_size)
 
@@ -188,8 +186,7 @@ class InputRow(QWidget):
         self._files.read(work, then)
         if file:
             self.problem.hide()
-            self.note.setText(f"Reading {file}…")
-            self.note.show()
+            self.note.say(f"Reading {file}…")
 
     def _give(self, value: Array, origin: str) -> None:
         self._player.feeds.give(self._name, value, origin)

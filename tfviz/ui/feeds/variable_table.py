@@ -5,9 +5,9 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
+from tfviz.explain.naming import node_name
 from tfviz.graph.entries import Variable
 from tfviz.graph.nodes import TensorRef
-from tfviz.layout.nesting import is_made_up
 from tfviz.player.player import Player
 from tfviz.ui.look import look
 from tfviz.ui.tensors.shown import brief_text
@@ -32,9 +32,7 @@ class VariableTable(QAbstractTableModel):
             self.endResetModel()
 
     def label(self, variable: Variable) -> str:
-        """The script's own name for a variable that it gave TensorFlow none for."""
-        node = self._player.graph.nodes.get(variable.name)
-        return node.alias if node and node.alias and is_made_up(node) else variable.name
+        return node_name(self._player.graph, variable.name)
 
     def rowCount(self, parent: _Place = _TOP) -> int:
         return 0 if parent.isValid() else len(self.variables)

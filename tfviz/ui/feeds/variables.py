@@ -3,7 +3,6 @@
 from functools import partial
 
 from PySide6.QtCore import QModelIndex, QPoint, Qt
-from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QMenu, QSpinBox, QTableView, QWidget
 
 from tfviz.errors import FeedError
@@ -12,12 +11,13 @@ from tfviz.graph.entries import Variable
 from tfviz.graph.nodes import TensorRef, TensorSpec
 from tfviz.player.changes import Change
 from tfviz.player.player import Player
-from tfviz.ui.bridge import guarded, listen
+from tfviz.ui.bridge import listen
+from tfviz.ui.commands import Commands
+from tfviz.ui.dialogs import Dialog, labelled
 from tfviz.ui.feeds.editor import ValueEditor
 from tfviz.ui.feeds.variable_table import VariableTable
-from tfviz.ui.forms import Form
 from tfviz.ui.look import follow_look, look
-from tfviz.ui.widgets import MARGIN, Label, button, column, heading, row, set_role
+from tfviz.ui.widgets import MARGIN, Label, button, column, heading, named, row, set_role
 
 _ROWS_IN_VIEW = 8
 
@@ -27,7 +27,7 @@ class VariablesPanel(QWidget):
         super().__init__()
         self._player = player
         self.values = VariableTable(player, self)
-        self.table = QTableView(showGrid=False, wordWrap=False, accessibleName="Variables")
+        self.table = named(QTableView(showGrid=False, wordWrap=False), "Variables")
         set_role(self.table, "bare")
         self.table.setModel(self.values)
         self.table.setTabKeyNavigation(False)
@@ -47,10 +47,11 @@ class VariablesPanel(QWidget):
         self.filter.textChanged.connect(lambda: self._list())
         self.hint = Label(role="muted", wrap=True)
 
-        noise = QAction("Add noise to the variables…", self, shortcut=QKeySequence("Ctrl+Shift+N"))
-        noise.triggered.connect(lambda: self._ask_for_noise(None))
-        reset = QAction("Reset the variables", self, shortcut=QKeySequence("Ctrl+Shift+R"))
-        reset.triggered.connect(guarded(player, player.reset_variables))
+        add = partial(Commands(player, self).add, enabled=self._changeable)
+        noise = add(
+            "Add noise to the variables…", "Ctrl+Shift+N", lambda: self._ask_for_noise(None)
+        )
+        reset = add("Reset the variables", "Ctrl+Shift+R", player.reset_variables)
         self.commands = [noise, reset]
         self.noise = button("Noise…", noise.trigger, "link small", "Shake all trainable variables")
         self.reset = button("Reset", reset.trigger, "link small", "Back to their first values")
@@ -64,7 +65,7 @@ class VariablesPanel(QWidget):
         self._list()
 
     def _list(self) -> None:
-        entry, model = self._player.entry, self._player.model
+        entry = self._player.entry
         variables = sorted(entry.variables if entry else (), key=lambda item: not item.trainable)
         many = len(variables) > _ROWS_IN_VIEW
         wanted = self.filter.text().casefold() if many else ""
@@ -80,10 +81,12 @@ class VariablesPanel(QWidget):
         absent = "This run has no variables." if entry else "A model's variables appear here."
         self.hint.setText("No variable has that name." if variables else absent)
         self.hint.setVisible(not found)
-        self._changeable = bool(variables and model and not model.recorded)
-        for command, link in zip(self.commands, (self.noise, self.reset), strict=True):
-            command.setEnabled(self._changeable)
-            link.setVisible(self._changeable)
+        for link in (self.noise, self.reset):
+            link.setVisible(self._changeable())
+
+    def _changeable(self) -> bool:
+        entry, model = self._player.entry, self._player.model
+        return bool(entry and entry.variables and model and not model.recorded)
 
     def _repaint(self) -> None:
         self.table.viewport().update()
@@ -106,15 +109,15 @@ class VariablesPanel(QWidget):
 
     def _edit(self, variable: Variable) -> None:
         key = self._player.value(TensorRef(variable.name))
-        if key and self._changeable:
+        if key and self._changeable():
             note = "The run starts over with this value, and later runs keep it."
             change = partial(self._player.set_variable, variable.name)
             name = self.values.label(variable)
-            ValueEditor(self, self._player, name, variable.spec, key, note, change)
+            ValueEditor(self, self._player, name, variable.spec, key, note, change).open()
 
     def _open_menu(self, at: QPoint) -> None:
         variable = self._chosen()
-        if variable is None or not self._changeable:
+        if variable is None or not self._changeable():
             return
         tensor, training = TensorRef(variable.name), self._player.training
         menu = QMenu(self)
@@ -142,5 +145,5 @@ class VariablesPanel(QWidget):
 
         which = self.values.label(variable) if variable else "every trainable variable"
         note = f"Adds normal noise to each entry of {which}. The same seed gives the same noise."
-        fields = [("Standard deviation", deviation), ("Seed", seed)]
-        Form(self, "Add noise", note, fields, apply, "Add noise")
+        fields = labelled({"Standard deviation": deviation, "Seed": seed})
+        Dialog(self, "Add noise", note, fields, verb="Add noise", then=apply).open()

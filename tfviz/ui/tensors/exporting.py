@@ -13,7 +13,7 @@ from tfviz.files import replacing
 from tfviz.player.player import Player
 from tfviz.ui.background import in_background
 from tfviz.ui.bridge import reporting
-from tfviz.ui.forms import choose_file
+from tfviz.ui.dialogs import choose_save_path
 from tfviz.ui.look import look
 from tfviz.ui.tensors.shown import Shown
 
@@ -22,7 +22,7 @@ COPIED_ENTRIES = 100_000
 _PICTURE_SCALE = 3
 
 
-def save_values(parent: QWidget, player: Player, shown: Shown, name: str) -> None:
+def save_values(parent: QWidget, player: Player, shown: Shown, name: str, suffix: str) -> None:
     def save(path: Path) -> None:
         in_background(
             player,
@@ -32,8 +32,7 @@ def save_values(parent: QWidget, player: Player, shown: Shown, name: str) -> Non
             must_finish=True,
         )
 
-    kinds = {"NumPy array": [".npy"], "Table": [".csv", ".tsv"]}
-    choose_file(parent, f"Save {name}", kinds, save, _file_name(name))
+    choose_save_path(parent, f"Save {name}", _suggested(player, name, suffix), f"*{suffix}", save)
 
 
 def copy_values(player: Player, shown: Shown) -> None:
@@ -57,8 +56,10 @@ def save_picture(widget: QWidget, player: Player, name: str) -> None:
         with reporting(player), replacing(path) as stream:
             stream.write(encoded.data().data())
 
-    choose_file(widget, f"Save a picture of {name}", {"PNG": [".png"]}, save, _file_name(name))
+    title = f"Save a picture of {name}"
+    choose_save_path(widget, title, _suggested(player, name, ".png"), "*.png", save)
 
 
-def _file_name(name: str) -> str:
-    return re.sub(r"[^\w-]+", "_", name).strip("_")[-100:] or "tensor"
+def _suggested(player: Player, name: str, suffix: str) -> Path:
+    stem = re.sub(r"[^\w-]+", "_", name).strip("_")[-60:] or "tensor"
+    return (player.model.path.parent if player.model else Path.cwd()) / f"{stem}{suffix}"

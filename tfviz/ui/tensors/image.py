@@ -4,14 +4,14 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSize, Signal
-from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QRectF, QSize, Signal
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tfviz.ui.background import Latest
 from tfviz.ui.look import follow_look, look
 from tfviz.ui.tensors.heat import colour_picture, heat_picture
-from tfviz.ui.tensors.shown import Index, Shown
+from tfviz.ui.tensors.shown import Block, Index, Shown
 from tfviz.ui.tensors.slicing import Slicing, thinned
 
 _MOST_TILES = 64
@@ -37,7 +37,7 @@ class Image(QWidget):
         self._strides = (1, 1)
         self._first = 0  # The channel, or the folded row, in the first tile.
         self._planes: np.ndarray | None = None
-        self._marked: Sequence[Index] = ()
+        self._marked: Sequence[Block] = ()
         self.tiles: list[QImage] = []
         follow_look(self, self._colour_tiles)
 
@@ -79,8 +79,8 @@ class Image(QWidget):
             self._latest(lambda error: self.failed.emit(str(error))),
         )
 
-    def light(self, entries: Sequence[Index]) -> None:
-        self._marked = entries
+    def light(self, blocks: Sequence[Block]) -> None:
+        self._marked = blocks
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -91,13 +91,15 @@ class Image(QWidget):
                 painter.drawImage(area, tile)
                 painter.drawRect(area)
             painter.setPen(QPen(look().theme.text, 1.5))
-            for index in self._marked if areas else ():
-                number, row, column = self._pixel_of(index)
-                if 0 <= number < len(areas):
-                    area, tile = areas[number], self.tiles[number]
-                    width, height = area.width() / tile.width(), area.height() / tile.height()
-                    corner = area.topLeft() + QPointF(column * width, row * height)
-                    painter.drawRect(QRectF(corner.x(), corner.y(), width, height))
+            for block in self._marked if areas else ():
+                first, top, left = self._pixel_of(tuple(start for start, _, _ in block))
+                last, bottom, right = self._pixel_of(tuple(stop - 1 for _, stop, _ in block))
+                pixels = QRectF(left, top, right - left + 1, bottom - top + 1)
+                size = self.tiles[0].size()
+                for area in areas[max(0, first) : max(0, last + 1)]:
+                    scale = area.width() / size.width(), area.height() / size.height()
+                    on_tile = QTransform(scale[0], 0, 0, scale[1], area.x(), area.y())
+                    painter.drawRect(on_tile.mapRect(pixels))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = event.position()
@@ -109,8 +111,9 @@ class Image(QWidget):
                 index = self._index_of(
                     number, min(row, tile.height() - 1), min(column, tile.width() - 1)
                 )
-                if index not in self._marked:
-                    self.light([index])
+                block = tuple((at, at + 1, 1) for at in index)
+                if block not in self._marked:
+                    self.light([block])
                     self.pointed.emit(index)
 
     def _index_of(self, tile: int, row: int, column: int) -> Index:

@@ -13,6 +13,7 @@ from tfviz.recording.queries import Entries, Span
 from tfviz.recording.summary import Summary
 
 Index = tuple[int, ...]
+Block = tuple[Span, ...]
 Part = tuple[int | Span, ...]
 
 
@@ -50,6 +51,10 @@ def fetch_part(
     failed: Callable[[TfvizError], None],
 ) -> None:
     tensors.ask(Entries(key, part), lambda answer: then(np.asarray(answer.array)), failed)
+
+
+def holds(block: Block, index: Index) -> bool:
+    return all(at in range(*span) for at, span in zip(index, block, strict=True))
 
 
 def brief_text(summary: Summary, width: int) -> str:

@@ -38,7 +38,8 @@ class Slicing:
             axes = (rank - 2, rank - 1, rank - 3)
         else:
             axes = (rank - 3, rank - 2, rank - 1)
-        slicing = cls(shape, *axes, (0,) * rank)
+        rows, columns, channels = axes
+        slicing = cls(shape, rows, columns, channels, (0,) * rank)
         # 784 is a flattened picture; 1024 is far more often a layer's width.
         fold = rank < 3 and slicing.side >= _SMALLEST_FOLD and slicing.side.bit_count() > 1
         colour = slicing.depth == 3 and min(slicing.height, slicing.width) > _KERNEL_SIDE

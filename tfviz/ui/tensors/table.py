@@ -23,7 +23,7 @@ from tfviz.recording.text import number_text
 from tfviz.ui.look import follow_look, look
 from tfviz.ui.tensors.blocks import Blocks
 from tfviz.ui.tensors.heat import extremes
-from tfviz.ui.tensors.shown import Index, Shown
+from tfviz.ui.tensors.shown import Block, Index, Shown, holds
 from tfviz.ui.tensors.slicing import Slicing
 from tfviz.ui.widgets import set_role
 
@@ -58,7 +58,7 @@ class Table(QAbstractScrollArea):
         self._slicing = Slicing.usual_for(())
         self._blocks = Blocks(self, self.viewport().update, self.failed.emit)
         self._characters = 5
-        self._lit: frozenset[Index] = frozenset()
+        self._lit: Sequence[Block] = ()
         self.current: Index | None = None
         self._arrange()
         follow_look(self, self._arrange)
@@ -66,7 +66,7 @@ class Table(QAbstractScrollArea):
     def present(self, shown: Shown | None, slicing: Slicing) -> None:
         """With no tensor, the cells keep their places but are blank."""
         if slicing.shape != self._slicing.shape:
-            self.current = None
+            self.current, self._lit = None, ()
             self.horizontalScrollBar().setValue(0)
             self.verticalScrollBar().setValue(0)
         self._shown, self._slicing = shown, slicing
@@ -75,10 +75,11 @@ class Table(QAbstractScrollArea):
             self._characters = _characters(shown)
         self._arrange()
 
-    def light(self, entries: Sequence[Index]) -> None:
-        self._lit = frozenset(entries)
-        if entries:
-            self._scroll_to(entries[0])
+    def light(self, blocks: Sequence[Block]) -> None:
+        self._lit = blocks
+        if blocks:
+            self._scroll_to(tuple(stop - 1 for _, stop, _ in blocks[0]))
+            self._scroll_to(tuple(start for start, _, _ in blocks[0]))
         self.viewport().update()
 
     def entry(self, index: Index) -> Any | None:
@@ -244,9 +245,10 @@ class Table(QAbstractScrollArea):
         theme = look().theme
         entry = self.entry(index)
         fill, ink = self._colours(entry)
-        if self._lit and index not in self._lit:
+        lit = any(holds(block, index) for block in self._lit)
+        if self._lit and not lit:
             fill, ink = theme.inset, theme.faint
-        marked = index in self._lit or index == self.current
+        marked = lit or index == self.current
         painter.setPen(QPen(theme.accent, 1.5) if marked else Qt.PenStyle.NoPen)
         painter.setBrush(fill)
         painter.drawRoundedRect(area, 3, 3)

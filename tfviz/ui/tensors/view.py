@@ -22,7 +22,7 @@ from tfviz.ui.look import look
 from tfviz.ui.tensors import exporting
 from tfviz.ui.tensors.charts import HistogramPlot, LinePlot
 from tfviz.ui.tensors.image import Image
-from tfviz.ui.tensors.shown import Index, Shown
+from tfviz.ui.tensors.shown import Block, Index, Shown
 from tfviz.ui.tensors.slicer import Slicer
 from tfviz.ui.tensors.slicing import Slicing
 from tfviz.ui.tensors.table import Table
@@ -54,7 +54,7 @@ class TensorView(QWidget):
         self._wanted: tuple[Tensors, TensorKey] | None = None
         self._name = ""
         self._chosen_page: int | None = None
-        self._lit: Sequence[Index] = ()
+        self._lit: Sequence[Block] = ()
         self.shown: Shown | None = None
         self.slicing = Slicing.usual_for(())
 
@@ -81,9 +81,9 @@ class TensorView(QWidget):
         self._show_only()
 
         for page in self._pages:
-            page.failed.connect(self._say)
+            page.failed.connect(self._give_up)
         for picture in (self.plot, self.image, self.histogram):
-            picture.described.connect(partial(_set_text, self.note))
+            picture.described.connect(self.note.say)
         self.table.pointed.connect(self._point_at)
         self.image.pointed.connect(self._point_at)
         self.table.activated.connect(lambda index: self._pass_on(self.activated.emit, index))
@@ -104,14 +104,15 @@ class TensorView(QWidget):
         self._look_up()
         self._changed.emit()
 
-    def light(self, entries: Sequence[Index]) -> None:
-        """Marks entries, and turns to the plane that holds the first."""
-        self._lit = entries
-        if self.shown and all(len(index) == len(self.slicing.shape) for index in entries):
-            if entries:
-                self._slice(replace(self.slicing, position=entries[0]))
-            self.table.light(entries)
-            self.image.light(entries)
+    def light(self, blocks: Sequence[Block]) -> None:
+        """Marks blocks of entries, and turns to the plane that holds the first."""
+        self._lit = blocks
+        if self.shown and all(len(block) == len(self.slicing.shape) for block in blocks):
+            if blocks:
+                corner = tuple(start for start, _, _ in blocks[0])
+                self._slice(replace(self.slicing, position=corner))
+            self.table.light(blocks)
+            self.image.light(blocks)
 
     def _look_up(self) -> None:
         if self._wanted is None:
@@ -186,14 +187,20 @@ class TensorView(QWidget):
             self.slicing = slicing
             self._turn_page()
 
-    def _say(self, problem: str) -> None:
-        _set_text(self.message, problem)
+    def _give_up(self, problem: str) -> None:
+        """The entries cannot be had, so what is left is called a summary."""
+        if self.shown:
+            summary = self.shown.summary
+            known = f"Summary: shape {shape_text(summary.shape)}, beginning {summary.head}"
+            self.message.setText(f"{problem}\n{known}")
+            self._show_only(self.message, self.statistics)
+            self.alarm.setVisible(not summary.finite)
 
     def _point_at(self, index: Index) -> None:
         def read_out(entry: np.ndarray) -> None:
             value = entry[()]
             text = entry_text(value[:2000] if isinstance(value, bytes) else value)
-            _set_text(self.readout, f"{list(index)} = {text}" if index else f"exactly {text}")
+            self.readout.say(f"{list(index)} = {text}" if index else f"exactly {text}")
 
         self._latest.forget()
         if self.shown:
@@ -207,7 +214,7 @@ class TensorView(QWidget):
 
     def _open_menu(self, at: QPoint | None = None) -> None:
         shown, player, name = self.shown, self._player, self._name
-        if shown is None or shown.summary.absence or not shown.summary.held:
+        if shown is None or shown.summary.absence:
             return
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -215,7 +222,9 @@ class TensorView(QWidget):
         menu.addAction("Enlarge", self._enlarge)
         copy = menu.addAction("Copy values", lambda: exporting.copy_values(player, shown))
         copy.setEnabled(shown.summary.size <= exporting.COPIED_ENTRIES)
-        menu.addAction("Save values…", lambda: exporting.save_values(self, player, shown, name))
+        for suffix in (".npy", ".csv"):
+            save = partial(exporting.save_values, self, player, shown, name, suffix)
+            menu.addAction(f"Save as {suffix}…", save)
         page = self._pages[self.tabs.currentIndex()]
         menu.addAction("Save picture…", lambda: exporting.save_picture(page, player, name))
         menu.popup(self.mapToGlobal(self.more.geometry().bottomLeft() if at is None else at))
@@ -277,11 +286,6 @@ def _tab_bar(titles: Sequence[str], purpose: str) -> QTabBar:
     return bar
 
 
-def _set_text(label: Label, text: str) -> None:
-    label.setText(text)
-    label.setVisible(bool(text))
-
-
 def _statistics(summary: Summary) -> str:
     if summary.mean is None:
         return ""
@@ -300,7 +304,4 @@ def _why_no_entries(summary: Summary) -> str:
     }
     if summary.absence:
         return f"{openings[summary.absence]} {summary.reason}".strip()
-    if not summary.held and summary.values is None:
-        kept = summary.reason or "Only a summary of this tensor was kept."
-        return f"{kept} It has shape {shape_text(summary.shape)} and begins {summary.head}"
     return "" if summary.size else f"Empty: shape {shape_text(summary.shape)} holds no entries."
