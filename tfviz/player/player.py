@@ -453,7 +453,7 @@ class Player:
         self._require_entry()
         assert self.model
         name = self.model.path.name
-        if self.model.loading:
+        if self.model.loading or (self.shelf.incoming and not self.can_run):
             raise ModelError(f"{name} is still being opened. Wait, or press Stop.")
         if not self.can_run:
             raise ModelError(f"{name} is drawn but not running. Reload it to run it.")
