@@ -14,6 +14,7 @@ from tfviz.drawing.theme import Theme, blend
 from tfviz.graph.nodes import Phase
 from tfviz.layout.items import LinkKind
 
+LABEL_WIDTH = 130
 _ARROW = 6.0
 _DASHES = {LinkKind.CONTROL: (4.0, 3.0), LinkKind.DECIDES: (1.5, 2.0)}
 
@@ -33,7 +34,16 @@ def paint_edges(
             x, y = edge.points[0]
             colour = theme.faint if look.faint else theme.muted
             side = edge.label_side
-            write(painter, look.label, Face.SHAPE, colour, x + 7 * side, y + 16, 150, side < 0)
+            write(
+                painter,
+                look.label,
+                Face.SHAPE,
+                colour,
+                x + 7 * side,
+                y + 16,
+                LABEL_WIDTH - 7,
+                side < 0,
+            )
 
 
 def paint_stub_lines(painter: QPainter, theme: Theme, appearance: Appearance) -> None:

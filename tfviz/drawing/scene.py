@@ -1,5 +1,7 @@
 """Paints the part of a layout that is in view, with as much detail as can be read."""
 
+from enum import Enum, auto
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
@@ -7,40 +9,59 @@ from PySide6.QtGui import QPainter, QPen
 from tfviz.drawing import cards, marks, scopes
 from tfviz.drawing.appearance import Appearance
 from tfviz.drawing.distant import paint_distant
-from tfviz.drawing.edges import paint_edges, paint_stub_lines
+from tfviz.drawing.edges import LABEL_WIDTH, paint_edges, paint_stub_lines
 from tfviz.drawing.lettering import Face, write
 from tfviz.drawing.theme import Theme
 from tfviz.layout.result import Layout, Rect, overlaps
+from tfviz.layout.sizes import MOST_ROOM
 
-NEAR = 0.5  # From this zoom on, values and shapes are shown.
-FAR = 0.2  # Below this zoom, cards have no text.
+_NEAR, _FAR = 0.5, 0.2  # Zooms.
 _MOST_CARDS = 260  # With more in view, they are painted as from far away.
-_OVERHANG = 220  # How far a pill or a label may reach out from its item.
+_RIM = 20  # How far rings, badges and stubs reach out from their item.
 _MOST_SPOTS = 400
+_LANDMARK = 120  # Pixels on screen for the name of a scope that is seen from far away.
 
 
 def rect_of(box: Rect) -> QRectF:
     return QRectF(QPointF(box[0], box[1]), QPointF(box[2], box[3]))
 
 
+class Detail(Enum):
+    FAR = auto()  # Plain boxes.
+    MIDDLE = auto()  # Forms, states and labels.
+    NEAR = auto()  # Values and shapes too.
+
+
+def detail_for(layout: Layout, shown: Rect, zoom: float) -> Detail:
+    if zoom >= _NEAR:
+        return Detail.NEAR
+    readable = zoom >= _FAR and len(layout.items_in(shown)) <= _MOST_CARDS
+    return Detail.MIDDLE if readable else Detail.FAR
+
+
 def paint_scene(
-    painter: QPainter, theme: Theme, appearance: Appearance, rect: Rect, zoom: float
+    painter: QPainter, theme: Theme, appearance: Appearance, rect: Rect, zoom: float, detail: Detail
 ) -> None:
-    """The painter is in the layout's own coordinates, and `rect` is the part that it shows."""
+    """The painter is in the layout's own coordinates, and `rect` is the part to be painted."""
     layout = appearance.layout
-    items, edges = in_view(layout, rect)
-    if zoom < FAR or (zoom < NEAR and len(items) > _MOST_CARDS):
+    if detail is Detail.FAR:
         paint_distant(painter, theme, layout, rect, zoom)
-        _paint_landmarks(painter, theme, appearance, items, zoom)
+        _paint_landmarks(painter, theme, appearance, rect, zoom)
     else:
-        paint_parts(painter, theme, appearance, items.tolist(), edges.tolist(), zoom >= NEAR)
+        items, edges = in_view(layout, rect)
+        near = detail is Detail.NEAR
+        paint_parts(painter, theme, appearance, items.tolist(), edges.tolist(), near)
 
 
 def in_view(layout: Layout, rect: Rect) -> tuple[np.ndarray, np.ndarray]:
     """The items and the edges that may leave a mark in a rectangle."""
     left, top, right, bottom = rect
-    around = (left - _OVERHANG, top - 24, right + _OVERHANG / 2, bottom + 24)
-    return layout.items_in(around), np.flatnonzero(overlaps(layout.edge_boxes, around))
+    near = np.flatnonzero(
+        overlaps(layout.boxes, (left - MOST_ROOM, top - _RIM, right + _RIM, bottom + _RIM))
+    )
+    items = near[layout.boxes[near, 2] + layout.room[near] + _RIM >= left]
+    around = (left - LABEL_WIDTH, top - _RIM, right + LABEL_WIDTH, bottom + 2)
+    return items, np.flatnonzero(overlaps(layout.edge_boxes, around))
 
 
 def paint_parts(
@@ -81,23 +102,31 @@ def paint_parts(
 
 
 def _paint_landmarks(
-    painter: QPainter, theme: Theme, appearance: Appearance, items: np.ndarray, zoom: float
+    painter: QPainter, theme: Theme, appearance: Appearance, rect: Rect, zoom: float
 ) -> None:
     """What stays the same size on screen: the names of large scopes, and rings to find things."""
     layout = appearance.layout
     painter.save()
     painter.scale(1 / zoom, 1 / zoom)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    reach = _LANDMARK / zoom
+    items = layout.items_in((rect[0] - reach, rect[1] - reach, rect[2], rect[3]))
     boxes = layout.boxes[items] * zoom
-    large = (boxes[:, 2] - boxes[:, 0] > 44) & (boxes[:, 3] - boxes[:, 1] > 44)
-    written: list[QRectF] = []
+    large = (boxes[:, 2:] - boxes[:, :2]).min(axis=1) > _LANDMARK / 2
     for index, (left, top, right, _) in zip(items[large], boxes[large].tolist(), strict=True):
-        place = QRectF(left, top, min(right - left, 160), 15)
-        if not any(place.intersects(other) for other in written):
-            written.append(place)
-            label, room = layout.items[index].label, place.width() - 8
+        item = layout.items[index]
+        if not item.parent or top - layout.box(item.parent)[1] * zoom > 14:
+            room = min(right - left, _LANDMARK) - 8
             write(
-                painter, label, Face.BADGE, theme.muted, left + 4, top + 11, room, 0, theme.canvas
+                painter,
+                item.label,
+                Face.BADGE,
+                theme.muted,
+                left + 4,
+                top + 11,
+                room,
+                0,
+                theme.canvas,
             )
 
     painter.setBrush(Qt.BrushStyle.NoBrush)

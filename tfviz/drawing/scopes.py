@@ -44,8 +44,14 @@ def paint_frame(painter: QPainter, theme: Theme, item: Item, box: QRectF, look: 
     pen = QPen(style_of(theme, item, look).pen)
     pen.setWidthF(1.6 if look.taken else 1)
     pen.setColor(theme.good if look.taken else blend(pen.color(), theme.canvas, 0.4))
-    painter.setPen(pen)
+    # Smoothing a large fill is slow, and the outline hides its rim.
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(frame_fill(theme, item, look))
+    painter.drawRoundedRect(box, 9, 9)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(pen)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.drawRoundedRect(box, 9, 9)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tfviz.graph.nodes import Phase
 from tfviz.layout import sizes
-from tfviz.layout.dot import RunDot
+from tfviz.layout.dot import Place
 from tfviz.layout.folding import Folding
 from tfviz.layout.frames import Block, Frame, Point, arrange
 from tfviz.layout.items import Item, ItemKind, LinkKind
@@ -15,17 +15,15 @@ from tfviz.layout.labels import label_sides
 from tfviz.layout.result import Edge, Layout, Stub
 from tfviz.layout.wiring import ASIDE, Wiring
 
-_MOST_ROOM = 220.0
 
-
-def assemble(folding: Folding, opened: frozenset[str], run_dot: RunDot) -> Layout:
+def assemble(folding: Folding, opened: frozenset[str], place: Place) -> Layout:
     wiring = Wiring(folding, opened)
     above, below = _notes(folding, wiring)
 
     def frame_of(scope: Item | None) -> Frame:
         name = scope.id if scope else ""
         blocks = [block_of(folding.items[child]) for child in folding.children(name)]
-        return arrange(scope, blocks, wiring.wires.get(name, ()), wiring.aside, run_dot)
+        return arrange(scope, blocks, wiring.wires.get(name, ()), wiring.aside, place)
 
     def block_of(item: Item) -> Block:
         if item.is_scope and item.id in opened:
@@ -100,7 +98,7 @@ def _listed(labels: list[str]) -> str:
 
 def _room_beside(block: Block, frame: Frame, unbounded: bool) -> float:
     right = block.x + block.width
-    limits = [right + _MOST_ROOM if unbounded else frame.width]
+    limits = [right + sizes.MOST_ROOM if unbounded else frame.width]
     limits += [
         other.x
         for other in frame.blocks
@@ -108,7 +106,7 @@ def _room_beside(block: Block, frame: Frame, unbounded: bool) -> float:
         and other.y < block.y + block.height
         and other.y + other.height > block.y
     ]
-    return min(min(limits) - right, _MOST_ROOM)
+    return min(min(limits) - right, sizes.MOST_ROOM)
 
 
 def _edges(frame: Frame, left: float, top: float) -> Iterator[Edge]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from itertools import accumulate, groupby, pairwise
 
 from tfviz.graph.nodes import Phase
@@ -10,6 +10,8 @@ from tfviz.layout.items import CONSTRUCTS, SOURCES, WEIGHTS, Item, ItemKind, Lin
 from tfviz.layout.tidying import path_to
 
 MOST_SIBLINGS = 28
+_MOST_BESIDE = 8
+_MOST_IN_BLOCK = 14  # Before a block that has a name is divided by longer names.
 _PIECES = 10
 _APART = frozenset({ItemKind.GRADIENTS, ItemKind.UPDATE, ItemKind.UNUSED, ItemKind.PLACEHOLDER})
 _WORD = re.compile(r"[_/]")
@@ -58,21 +60,45 @@ def in_flow_order(items: dict[str, Item], siblings: list[str], producers: Produc
 
 
 class Crowds:
-    def __init__(self, items: dict[str, Item], producers: Producers) -> None:
+    def __init__(self, items: dict[str, Item], producers: Producers, losses: Set[str]) -> None:
+        """`losses` are the items that are differentiated, with the scopes around them."""
+        self._losses = losses
         self._items = items
         self._producers = producers
 
     def thin(self, parent: str, children: list[str]) -> list[str]:
         """The children that a scope keeps, in the order of the flow, new blocks among them."""
-        order = in_flow_order(self._items, children, self._producers)
-        if len(order) <= MOST_SIBLINGS or (parent and self._items[parent].kind in CONSTRUCTS):
+        items = self._items
+        order = self._with_metrics_grouped(parent, in_flow_order(items, children, self._producers))
+        if len(order) <= MOST_SIBLINGS or (parent and items[parent].kind in CONSTRUCTS):
             return order
-        apart = [name for name in order if self._items[name].kind in _APART]
-        if len(apart) > MOST_SIBLINGS:
-            apart = [name for name in apart if self._items[name].is_scope]
+        apart = [name for name in order if items[name].kind in _APART]
+        if len(apart) > MOST_SIBLINGS // 2:
+            apart = [name for name in apart if items[name].is_scope]
         kept = set(apart)
         crowd = [name for name in order if name not in kept]
         return apart + self._group(parent, crowd, 0, MOST_SIBLINGS)
+
+    def _with_metrics_grouped(self, parent: str, order: list[str]) -> list[str]:
+        """In a train step, the many loose ops that only keep score become one block."""
+        items = self._items
+        pending = [name for name in order if items[name].kind is ItemKind.GRADIENTS]
+        if not pending:
+            return order
+        pending += [name for name in order if name in self._losses]
+        trained = set(pending)
+        while pending:
+            earlier = set(self._producers.get(pending.pop(), ())) - trained
+            trained |= earlier
+            pending += earlier
+        side = [name for name in order if name not in trained and items[name].kind not in _APART]
+        keeps_score = any(items[name].kind is ItemKind.VARIABLE for name in side)
+        if len(side) <= _MOST_BESIDE or not keeps_score:
+            return order
+        block = self._block(parent, "metrics", side, 0, MOST_SIBLINGS)
+        sources = (source for name in side for source in self._producers.get(name, ()))
+        self._producers[block] = [name for name in dict.fromkeys(sources) if name not in side]
+        return [name for name in order if items[name].parent == parent] + [block]
 
     def _group(self, parent: str, crowd: list[str], words: int, most: int) -> list[str]:
         if len(crowd) <= most:
@@ -81,12 +107,14 @@ class Crowds:
         if len(runs) == 1 and runs[0][0]:
             return self._group(parent, crowd, words + 1, most)
         if 1 < len(runs) <= min(len(crowd) // 3, MOST_SIBLINGS):
-            return [self._block(parent, label, run, words + 1) for label, run in runs]
+            return [
+                self._block(parent, label, run, words + 1, _MOST_IN_BLOCK) for label, run in runs
+            ]
         if len(crowd) <= MOST_SIBLINGS:
             return crowd
-        return [self._block(parent, "", run, words) for run in self._pieces(crowd)]
+        return [self._block(parent, "", run, words, MOST_SIBLINGS) for run in self._pieces(crowd)]
 
-    def _block(self, parent: str, label: str, run: list[str], words: int) -> str:
+    def _block(self, parent: str, label: str, run: list[str], words: int, most: int) -> str:
         items = self._items
         if len(run) == 1:
             return run[0]
@@ -102,7 +130,7 @@ class Crowds:
         items[block.id] = block
         for name in run:
             items[name].parent = block.id
-        block.children = self._group(block.id, run, words, 14 if label else MOST_SIBLINGS)
+        block.children = self._group(block.id, run, words, most)
         return block.id
 
     def _runs_by_name(self, crowd: list[str], words: int) -> Iterator[tuple[str, list[str]]]:

@@ -10,8 +10,6 @@ _POINTS = 72  # To an inch.
 _RANK_HEIGHT = 48  # Every box is this high to dot. Real heights are applied afterwards.
 _GAP = 22
 
-RunDot = Callable[[str], str]
-
 
 class Cell(NamedTuple):
     width: float
@@ -34,7 +32,10 @@ class Placement(NamedTuple):
     lanes: list[list[float]]  # For each tie: where it passes each rank between its ends.
 
 
-def place(cells: Sequence[Cell], ties: Sequence[Tie], run_dot: RunDot) -> Placement:
+Place = Callable[[tuple[Cell, ...], tuple[Tie, ...]], Placement]
+
+
+def place(run_dot: Callable[[str], str], cells: Sequence[Cell], ties: Sequence[Tie]) -> Placement:
     if len(cells) <= 1:
         return Placement([0.0] * len(cells), [0] * len(cells), [[] for _ in ties])
     centres = np.zeros((len(cells), 2))
@@ -67,7 +68,7 @@ def _sampled(controls: np.ndarray) -> np.ndarray:
 
 
 def _source(cells: Sequence[Cell], ties: Sequence[Tie]) -> str:
-    """It holds only numbers: no name of the user's, and the same text for scopes that are alike."""
+    """It holds only numbers: no name of the user's."""
     ports: list[set[int]] = [set() for _ in cells]
     for tie in ties:
         ports[tie.tail].add(_port(tie.tail_x))

@@ -6,11 +6,12 @@ import threading
 from collections.abc import Set
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from tfviz.channel import Channel
 from tfviz.errors import TfvizError
 from tfviz.layout.assembly import assemble
+from tfviz.layout.dot import Cell, Placement, Tie, place
 from tfviz.layout.folding import Folding
 from tfviz.layout.result import Layout
 
@@ -26,7 +27,7 @@ class LayoutEngine:
         self._lock = threading.Lock()  # Guards `_process` and `_closed`.
         self._process: subprocess.Popen[bytes] | None = None
         self._closed = False
-        self._run_dot = lru_cache(_CACHED_SCOPES)(self._ask_dot)
+        self._place = lru_cache(_CACHED_SCOPES)(partial(place, self._ask_dot))
 
     def warm(self) -> None:
         """Starts dot's process now, so that the first layout does not wait for it."""
@@ -49,15 +50,15 @@ class LayoutEngine:
         self._reap()
 
     def _work(self, future: Future[Layout], folding: Folding, opened: frozenset[str]) -> None:
-        def run_dot(source: str) -> str:
+        def place_unless_cancelled(cells: tuple[Cell, ...], ties: tuple[Tie, ...]) -> Placement:
             if future.cancelled():
                 raise CancelledError
-            return self._run_dot(source)
+            return self._place(cells, ties)
 
         if future.cancelled():
             return
         try:
-            layout = assemble(folding, opened, run_dot)
+            layout = assemble(folding, opened, place_unless_cancelled)
         except Exception as error:
             if future.set_running_or_notify_cancel():
                 future.set_exception(error)

@@ -36,7 +36,9 @@ class Folding:
         move_weights_to_users(self.items, self.links)
         top = fill_children(self.items, self.links)
 
-        crowds = Crowds(self.items, sibling_producers(self.items, self.links))
+        losses = {link.target for link in graph.gradients} & self.items.keys()
+        losses.update(scope for loss in list(losses) for scope in self.ancestors(loss))
+        crowds = Crowds(self.items, sibling_producers(self.items, self.links), losses)
         for scope in [item for item in self.items.values() if item.children]:
             scope.children = crowds.thin(scope.id, scope.children)
         self.top = crowds.thin("", top)

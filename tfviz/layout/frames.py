@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from tfviz.layout import sizes
-from tfviz.layout.dot import Cell, RunDot, Tie, place
-from tfviz.layout.items import SOURCES, Item, ItemKind
+from tfviz.layout.dot import Cell, Place, Tie
+from tfviz.layout.items import WEIGHTS, Item, ItemKind
 from tfviz.layout.wiring import BORDER, Bundle, Wire
 
 Point = tuple[float, float]
@@ -64,7 +64,7 @@ def arrange(
     blocks: list[Block],
     wires: Sequence[Wire],
     aside: Mapping[str, Bundle | None],
-    run_dot: RunDot,
+    place: Place,
 ) -> Frame:
     frame = Frame(blocks)
     wired = {end for wire in wires for end in (wire.tail, wire.head)}
@@ -73,7 +73,7 @@ def arrange(
     loose = [block for block in main if block.item.id not in wired]
     if len(loose) <= 2 and wires:
         loose = []
-    ranks = _Ranks([block for block in main if block not in loose], wires, run_dot)
+    ranks = _Ranks([block for block in main if block not in loose], wires, place)
     frame.lines = ranks.lines
     _add_rows(loose, max((b.y + b.height + b.below + sizes.GAP for b in ranks.blocks), default=0))
     _add_column(frame, main, column, aside, ranks)
@@ -84,10 +84,10 @@ def arrange(
 class _Ranks:
     """The wired blocks in dot's ranks and order, at their real heights, with their lines."""
 
-    def __init__(self, blocks: list[Block], wires: Sequence[Wire], run_dot: RunDot) -> None:
+    def __init__(self, blocks: list[Block], wires: Sequence[Wire], place: Place) -> None:
         self.blocks = blocks
         self._wires = wires
-        cells = [Cell(block.width + block.right) for block in blocks]
+        cells = [Cell(round(block.width + block.right)) for block in blocks]
         index: dict[object, int] = {block.item.id: i for i, block in enumerate(blocks)}
         self._ties: list[Tie] = []
         for wire in wires:
@@ -101,7 +101,8 @@ class _Ranks:
             tail, head = ends
             self._ties.append(Tie(tail, self._port(tail, wire, True), head, self._port(head, wire)))
         self._weigh()
-        self._lefts, self._ranks, self._lanes = place(cells, self._ties, run_dot)
+        self._lefts, self._ranks, lanes = place(tuple(cells), tuple(self._ties))
+        self._lanes = [list(lane) for lane in lanes]
         for block, left in zip(blocks, self._lefts, strict=False):
             block.x = left
         self._stack()
@@ -116,20 +117,22 @@ class _Ranks:
         block = self.blocks[cell]
         if block.frame is None or (wire.starts if leaving else wire.ends):
             return block.width / 2
-        return (block.frame.exits if leaving else block.frame.entries)[wire.source]
+        return round((block.frame.exits if leaving else block.frame.entries)[wire.source], 2)
 
     def _weigh(self) -> None:
         """The longest way to each block is kept straight; weights and side inputs give way."""
-        depth: dict[int, int] = {}
-        best: dict[int, int] = {}
-        for index, tie in sorted(enumerate(self._ties), key=lambda pair: pair[1].head):
-            if tie.tail < len(self.blocks) and self.blocks[tie.tail].item.kind in SOURCES:
-                if self.blocks[tie.tail].item.kind is ItemKind.PLACEHOLDER:
-                    best.setdefault(tie.head, index)
-            elif depth.get(tie.tail, 0) + 1 > depth.get(tie.head, 0):
-                depth[tie.head], best[tie.head] = depth.get(tie.tail, 0) + 1, index
-        for index in best.values():
-            self._ties[index] = self._ties[index]._replace(weight=6)
+        depth: dict[int, float] = {}
+        for tie in self._ties:
+            if tie.tail < len(self.blocks) and self.blocks[tie.tail].item.kind in WEIGHTS:
+                depth[tie.tail] = -0.5
+        deepest: dict[int, float] = {}
+        for tie in sorted(self._ties, key=lambda tie: tie.head):
+            deepest[tie.head] = max(deepest.get(tie.head, -1), depth.get(tie.tail, 0))
+            depth[tie.head] = deepest[tie.head] + 1
+        self._ties = [
+            tie._replace(weight=6) if depth.get(tie.tail, 0) == deepest[tie.head] else tie
+            for tie in self._ties
+        ]
 
     def _stack(self) -> None:
         count = max(self._ranks, default=-1) + 1

@@ -41,6 +41,8 @@ def name_loop_variables(plumbing: Plumbing, items: dict[str, Item]) -> None:
         item = items[name]
         nodes = [plumbing.graph.nodes[name] for name in variable.nodes]
         labels = [node.alias for node in nodes]
+        following = plumbing.origin(variable.following)
+        labels.append(plumbing.graph.nodes[following.node].alias if following else "")
         if origin := plumbing.origin(variable.initial):
             initial = plumbing.graph.nodes[origin.node]
             labels += [initial.alias, "" if is_made_up(initial) else base_name(initial.name)]
@@ -57,7 +59,8 @@ def name_predicates(plumbing: Plumbing, items: dict[str, Item]) -> None:
         origin = plumbing.origin(tensor)
         if origin and origin.node in items:
             return items[origin.node].label
-        return str(nodes[plumbing.behind_passes(tensor).node].attrs.get("value", "…"))
+        node = nodes[plumbing.behind_passes(tensor).node]
+        return str(node.attrs.get("value", nodes[tensor.node].alias or label_of(node)))
 
     for item in items.values():
         if item.kind is ItemKind.PREDICATE and item.members:

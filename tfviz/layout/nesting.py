@@ -72,6 +72,7 @@ class Nesting:
         kind = self._kind(node)
         label = label_of(node)
         item = Item(node.name, kind, label, node.name, members=[node.name], region=node.region)
+        item.is_alias = label == node.alias
         item.detail = _DETAILS.get(kind, node.op)
         item.phase, item.forward = node.phase, node.forward or ""
         item.operands = tuple(

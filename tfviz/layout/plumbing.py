@@ -130,7 +130,7 @@ class Plumbing:
     def _fold_loops(self) -> None:
         internal: set[str] = set()
         for variable in loop_variables(self.graph):
-            main, *others = variable.nodes
+            main, *others = sorted(variable.nodes, key=lambda name: name not in self.needed)
             if main in self.dropped:
                 continue
             self.completes.pop(main, None)
@@ -142,6 +142,19 @@ class Plumbing:
                 self.loop_variables[main] = variable
                 self.host.update(dict.fromkeys(others, main))
         self._drop_counting(internal)
+        # For `for i in tf.range(n)`, AutoGraph works out a bound that it then does not use.
+        nodes = self.graph.nodes
+        lines = {node.source for node in nodes.values() if node.op in ops.WHILES} - {None}
+        self.dropped.update(
+            name
+            for name, node in nodes.items()
+            if node.source in lines
+            and name not in self.needed
+            and self.is_card(name)
+            and node.op not in ops.PLACEHOLDERS
+            and name not in self.loop_variables
+            and not node.region
+        )
 
     def _drop_counting(self, internal: set[str]) -> None:
         """Drops TensorFlow's own loop variables, and the ops that only advance or test them."""
@@ -252,7 +265,7 @@ class Plumbing:
             if name in self.fetched or name in returned:
                 continue
             if name not in users:
-                if self.graph.consumers[name] and not node.alias:
+                if not node.alias and (self.graph.consumers[name] or node.region or "/" in name):
                     self.dropped.add(name)
             elif self._is_operand(node, [nodes[user] for user in users[name]]):
                 self.host[name] = self.host.get(users[name][0], users[name][0])

@@ -7,6 +7,7 @@ DIAMOND_HEIGHT = 60.0
 HEADER = 26.0  # Of an open scope.
 PADDING = 12.0
 PILL_ROOM = 132.0  # Beside a card that the backward pass will give a gradient.
+MOST_ROOM = 220.0  # That a gradient may take there, if nothing is in the way.
 STUB_ROOM = 16.0  # Above or below a card, for the name of what it is linked to.
 GAP = 26.0  # Between ranks.
 

@@ -101,7 +101,7 @@ def _is_needless(items: dict[str, Item], scope: Item) -> bool:
             only.label = f"{scope.label}/{only.label.removeprefix('∂ ')}"
         else:
             only.label = scope.label
-    elif only.label != scope.label:
+    elif only.label != scope.label and not only.is_alias:
         plain = only.detail.lower().startswith(only.label.lower().rstrip("_0123456789"))
         only.label = scope.label if plain and not only.is_scope else f"{scope.label}/{only.label}"
     return True

@@ -145,10 +145,12 @@ class Wiring:
         fan = Counter((source, scope) for source, scope, _, _ in distinct)
         kept = []
         hubs: set[str] = set()
+        arriving = Counter(bundle.target for bundle in bundles)
         for bundle, own in zip(bundles, steps, strict=True):
             crowded = any(fan[bundle.source, scope] > HUB for scope, _, _ in own)
-            # A hub keeps one line, which holds it near its first use.
-            if crowded and bundle.kind is not LinkKind.DECIDES and bundle.source in hubs:
+            # A hub keeps its first line, and those to items that would otherwise float free.
+            spare = bundle.source in hubs and arriving[bundle.target] > 1
+            if crowded and spare and bundle.kind is not LinkKind.DECIDES:
                 self.stubs.append(bundle)
             else:
                 kept.append(bundle)

@@ -16,13 +16,14 @@ from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 from tfviz.drawing.appearance import Appearance
 from tfviz.drawing.legend import Legend
 from tfviz.drawing.lettering import Face, write
-from tfviz.drawing.scene import NEAR, paint_scene, rect_of
+from tfviz.drawing.scene import Detail, detail_for, rect_of
 from tfviz.drawing.scopes import counter_areas, toggle_area
 from tfviz.layout.items import Item, ItemKind
 from tfviz.layout.result import Layout, Rect
 from tfviz.layout.sizes import CARD_HEIGHT, HEADER
 from tfviz.player.changes import Change
 from tfviz.player.player import Player
+from tfviz.ui.canvas.backdrop import Backdrop
 from tfviz.ui.canvas.camera import LEGIBLE, fitting
 from tfviz.ui.canvas.descriptions import describe
 from tfviz.ui.canvas.navigation import neighbour
@@ -48,6 +49,7 @@ class GraphCanvas(Viewport):
         super().__init__(parent)
         self._player = player
         self._appearance: Appearance | None = None
+        self._backdrop = Backdrop(self)
         self._shows_legend = False
         self._pressed: QPointF | None = None
         self._dragging = False
@@ -158,17 +160,13 @@ class GraphCanvas(Viewport):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), self.theme.canvas)
-            appearance, camera = self.appearance, self.camera
+            appearance = self.appearance
             if appearance is None or not appearance.layout.items:
+                painter.fillRect(self.rect(), self.theme.canvas)
                 x, y = self.width() / 2, self.height() / 2
                 write(painter, self._hint(), Face.HINT, self.theme.muted, x, y, 2 * x - 20, 0.5)
                 return
-            painter.save()
-            painter.scale(camera.zoom, camera.zoom)
-            painter.translate(-camera.x, -camera.y)
-            paint_scene(painter, self.theme, appearance, self.shown_rect(), camera.zoom)
-            painter.restore()
+            self._backdrop.paint(painter, self.theme, appearance, self.camera)
             if self._shows_legend or appearance.devices:
                 self._paint_legend(painter, appearance)
 
@@ -183,7 +181,7 @@ class GraphCanvas(Viewport):
 
     def _paint_legend(self, painter: QPainter, appearance: Appearance) -> None:
         items = appearance.layout.items_in(self.shown_rect())[:_MOST_IN_LEGEND]
-        near = self.camera.zoom >= NEAR
+        near = detail_for(appearance.layout, self.shown_rect(), self.camera.zoom) is Detail.NEAR
         legend = Legend(self.theme, appearance, items.tolist() if near else [], self.width() - 40)
         if legend.height:
             top = self.zoom_bar.y() - legend.height - 12
