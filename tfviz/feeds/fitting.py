@@ -111,14 +111,16 @@ def shape_mismatch(
 
 def _advice(shape: tuple[int, ...], wanted: Shape, dtype: str) -> str:
     example = tuple(1 if size is None else size for size in wanted)
+    if None in wanted and 0 not in example and math.prod(shape) <= _LONGEST_EXAMPLE:
+        free, repeats = wanted.index(None), max(1, math.prod(shape) // math.prod(example))
+        example = (*example[:free], repeats, *example[free + 1 :])
     if math.prod(example) > _LONGEST_EXAMPLE or 0 in example:
         if wanted and TensorSpec(shape=wanted).admits((1, *shape)):
             return " It lacks the first axis, the batch: put one more [ ] around it."
         return ""
-    samples = {"bool": "True False", "string": "'a' 'b' 'c' 'd'"}
-    words = samples[dtype].split() if dtype in samples else range(1, _LONGEST_EXAMPLE + 1)
-    nested = np.resize(np.array(words), example).tolist()
-    return f" Try {str(nested).replace(chr(34) if dtype == 'string' else chr(39), '')}."
+    samples: dict[str, ArrayLike] = {"bool": [True, False], "string": list("abcd")}
+    words = samples.get(dtype, np.arange(1, _LONGEST_EXAMPLE + 1))
+    return f" Try {np.resize(np.array(words), example).tolist()}."
 
 
 def _byte_strings(values: Array, name: str) -> Array:

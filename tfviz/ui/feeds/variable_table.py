@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QFontMetrics
+from PySide6.QtWidgets import QTableView
 
 from tfviz.explain.naming import node_name
 from tfviz.graph.entries import Variable
@@ -16,12 +18,12 @@ from tfviz.ui.widgets import tooltip
 _Place = QModelIndex | QPersistentModelIndex
 _TOP = QModelIndex()
 _Role = Qt.ItemDataRole
-_VALUE_CHARACTERS = 20
 
 
 class VariableTable(QAbstractTableModel):
-    def __init__(self, player: Player, parent: QObject) -> None:
-        super().__init__(parent)
+    def __init__(self, player: Player, view: QTableView) -> None:
+        super().__init__(view)
+        self._view = view
         self._player = player
         self.variables: Sequence[Variable] = ()
 
@@ -70,7 +72,8 @@ class VariableTable(QAbstractTableModel):
             return None
         summary = player.tensors.peek(player.value(tensor))
         if role == _Role.DisplayRole:
-            return brief_text(summary, _VALUE_CHARACTERS) if summary else ""
+            room = self._view.columnWidth(1) // QFontMetrics(look().mono()).horizontalAdvance("0")
+            return brief_text(summary, room - 1) if summary else ""
         if summary and not summary.finite:
             return look().theme.danger
         return look().theme.changed if player.old_value(tensor) else None

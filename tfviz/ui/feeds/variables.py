@@ -26,8 +26,9 @@ class VariablesPanel(QWidget):
     def __init__(self, player: Player) -> None:
         super().__init__()
         self._player = player
-        self.values = VariableTable(player, self)
+        self._variables: list[Variable] = []
         self.table = named(QTableView(showGrid=False, wordWrap=False), "Variables")
+        self.values = VariableTable(player, self.table)
         set_role(self.table, "bare")
         self.table.setModel(self.values)
         self.table.setTabKeyNavigation(False)
@@ -58,15 +59,23 @@ class VariablesPanel(QWidget):
         title = row(heading("Variables"), None, self.noise, self.reset, spacing=12)
         self.setLayout(column(title, self.filter, self.table, self.hint, spacing=6, margin=MARGIN))
 
-        listen(self, player, Change.MODEL | Change.GRAPH, self._list)
+        listen(self, player, Change.MODEL | Change.GRAPH, self._order)
         listen(self, player, Change.RUN | Change.CURSOR | Change.VALUES, self._repaint)
         listen(self, player, Change.SELECTION, self._follow_selection)
         follow_look(self, self._list)
+        self._order()
+
+    def _order(self) -> None:
+        """Those that this run trains come first, and those that it does not read last."""
+        player = self._player
+        variables = player.entry.variables if player.entry else ()
+        needed = player.graph.needed(item.tensor for item in player.outputs) if variables else ()
+        self._variables = sorted(variables, key=lambda v: (v.name not in needed, not v.trainable))
         self._list()
 
     def _list(self) -> None:
         entry = self._player.entry
-        variables = sorted(entry.variables if entry else (), key=lambda item: not item.trainable)
+        variables = self._variables
         many = len(variables) > _ROWS_IN_VIEW
         wanted = self.filter.text().casefold() if many else ""
         names = {item: f"{item.name} {self.values.label(item)}".casefold() for item in variables}

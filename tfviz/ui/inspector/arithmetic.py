@@ -9,7 +9,7 @@ from tfviz.ui.inspector.neighbours import input_name, input_roles
 from tfviz.ui.inspector.section import Section
 from tfviz.ui.inspector.subject import Subject
 from tfviz.ui.tensors.shown import Index
-from tfviz.ui.tensors.view import TensorView
+from tfviz.ui.tensors.view import Detail, TensorView
 from tfviz.ui.widgets import ElidedLabel, Label, column, heading
 
 _MOST_INPUTS = 3
@@ -29,7 +29,9 @@ class Arithmetic(Section):
         self.terms = Label(role="mono muted small", wrap=True)
         self.remark = Label(role="muted small", wrap=True)
         self.names = [ElidedLabel(role="small strong") for _ in range(_MOST_INPUTS)]
-        self.inputs = [TensorView(player, lines=3, brief=True) for _ in range(_MOST_INPUTS)]
+        self.inputs = [
+            TensorView(player, lines=3, detail=Detail.TABLE) for _ in range(_MOST_INPUTS)
+        ]
         pairs = (part for pair in zip(self.names, self.inputs, strict=True) for part in pair)
         self.setLayout(column(self.title, self.sum, self.terms, self.remark, *pairs, spacing=4))
 

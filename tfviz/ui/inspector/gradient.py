@@ -10,7 +10,7 @@ from tfviz.recording.training import GradientCheck
 from tfviz.ui.background import Latest
 from tfviz.ui.inspector.section import Section
 from tfviz.ui.inspector.subject import Subject
-from tfviz.ui.tensors.view import TensorView
+from tfviz.ui.tensors.view import Detail, TensorView
 from tfviz.ui.widgets import ElidedLabel, Label, button, column, row, set_role
 
 
@@ -22,7 +22,7 @@ class Gradient(Section):
         self.of: TensorRef | None = None  # What the gradient on show is with respect to.
         self.title = ElidedLabel(role="heading")
         self.note = Label(role="muted small", wrap=True)
-        self.view = TensorView(player, "gradient", lines=4, brief=True)
+        self.view = TensorView(player, "gradient", detail=Detail.BRIEF)
         self.verdict = Label(wrap=True)
         tip = "Compare it with finite differences"
         self.check_button = button("Check", self.check, "link small", tip)

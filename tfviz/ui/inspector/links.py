@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from tfviz.player.player import Player
 from tfviz.recording.keys import TensorKey
@@ -15,7 +15,8 @@ from tfviz.ui.widgets import Label, button, caption, column, empty, heading, row
 
 _FIRST_FEW = 6
 _MOST = 200
-_VALUE_CHARACTERS = 22
+_ROW_CHARACTERS = 36
+_FEWEST_VALUE_CHARACTERS = 20
 
 
 class Link(NamedTuple):
@@ -33,6 +34,7 @@ class LinkButton(QPushButton):
         set_role(self, "link")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.set_whole_text(text)
 
     def set_whole_text(self, text: str) -> None:
@@ -88,9 +90,8 @@ class LinkList(QWidget):
         self._keys = keys
         for link, label, key in zip(self._links, self.values, keys, strict=False):
             summary = self._player.tensors.peek(key)
-            label.setText(
-                brief_text(summary, _VALUE_CHARACTERS) if summary else "" if key else link.aside
-            )
+            room = max(_FEWEST_VALUE_CHARACTERS, _ROW_CHARACTERS - len(link.text))
+            label.setText(brief_text(summary, room) if summary else "" if key else link.aside)
             label.setToolTip(tooltip(f"{summary.dtype} {summary.head}") if summary else "")
             role = "mono" if summary is None or summary.finite else "mono danger"
             set_role(label, role if key else "muted small")

@@ -5,7 +5,7 @@ from tfviz.recording.keys import StepTensor
 from tfviz.ui.bridge import guarded
 from tfviz.ui.inspector.section import Section
 from tfviz.ui.inspector.subject import Subject
-from tfviz.ui.tensors.view import TensorView
+from tfviz.ui.tensors.view import Detail, TensorView
 from tfviz.ui.widgets import Label, button, column, row
 
 
@@ -16,7 +16,7 @@ class OldValue(Section):
         self.undo = button(
             "Undo", guarded(player, player.undo_change), "link small", "Take back the latest change"
         )
-        self.view = TensorView(player, lines=3, brief=True)
+        self.view = TensorView(player, lines=3, detail=Detail.BRIEF)
         self.setLayout(column(row(self.title, None, self.undo), self.view, spacing=4))
 
     def refresh(self, subject: Subject) -> bool:

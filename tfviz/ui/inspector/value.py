@@ -1,6 +1,6 @@
 """The subject's value at the cursor."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox
 
 from tfviz.graph import ops
@@ -12,7 +12,7 @@ from tfviz.recording.recording import NodeState
 from tfviz.ui.inspector.section import Section
 from tfviz.ui.inspector.subject import Subject
 from tfviz.ui.tensors.view import TensorView
-from tfviz.ui.widgets import ElidedLabel, Label, column, heading, named, row, set_role, tooltip
+from tfviz.ui.widgets import Label, column, heading, named, row, set_role
 
 _WHY_NO_VALUE = {
     NodeState.NOT_NEEDED: "This run does not need it. Choose Fetch this, under …, to compute it.",
@@ -28,13 +28,16 @@ class Value(Section):
     def __init__(self, player: Player) -> None:
         super().__init__(player)
         self.title = heading("Value")
-        self.shape = ElidedLabel(role="mono muted small")
+        self.shape = Label(role="mono muted small", wrap=True)
+        self.shape.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.slots = named(QComboBox(), "Which output of the op")
         set_role(self.slots, "small")
         self.slots.activated.connect(self.slot_chosen)
         self.view = TensorView(player)
         self.absence = Label(role="muted", wrap=True)
-        title = row(self.title, None, self.shape)
+        self.title.setAlignment(Qt.AlignmentFlag.AlignTop)
+        title = row(self.title)
+        title.addWidget(self.shape, stretch=1)
         self.setLayout(column(title, self.slots, self.absence, self.view, spacing=4))
 
     def begin(self, subject: Subject) -> None:
@@ -61,10 +64,9 @@ class Value(Section):
             summary = self.player.tensors.peek(key)
             actual = summary.shape if summary and not summary.absence else None
         differs = actual is not None and actual != spec.shape
-        self.shape.setText(f"{spec} → {shape_text(actual)}" if differs else str(spec))
-        if differs:
-            both = f"{spec} as the graph was built\n{shape_text(actual)} in this run"
-            self.shape.setToolTip(tooltip(both))
+        shapes = [str(spec), f"→ {shape_text(actual)}"] if differs else [str(spec)]
+        self.shape.setText(" ".join(shape.replace(" ", "\u00a0") for shape in shapes))
+        self.shape.setToolTip("As the graph was built → as it is in this run" if differs else "")
         self.view.setVisible(key is not None)
         self.absence.say("" if key else self._why_no_value(node.name, node.op))
         return True

@@ -94,6 +94,8 @@ class Chart(QWidget):
         if len(xs) <= 10:  # No tick between two indices.
             self.plot.getAxis("bottom").setTicks([[(x, str(x)) for x in xs.tolist()]])
         for number, line in enumerate(lines.astype(np.float64)):
+            if not np.isfinite(line).any():
+                continue
             colour = tint if len(lines) == 1 else series[number % len(series)]
             dots = {"symbol": "o", "symbolSize": 5, "symbolBrush": colour, "symbolPen": None}
             self.plot.plot(

@@ -90,7 +90,7 @@ class Image(QWidget):
             for tile, area in zip(self.tiles, areas, strict=True):
                 painter.drawImage(area, tile)
                 painter.drawRect(area)
-            painter.setPen(QPen(look().theme.text, 1.5))
+            painter.setPen(QPen(look().theme.changed, 2))
             for block in self._marked if areas else ():
                 first, top, left = self._pixel_of(tuple(start for start, _, _ in block))
                 last, bottom, right = self._pixel_of(tuple(stop - 1 for _, stop, _ in block))

@@ -60,4 +60,7 @@ def holds(block: Block, index: Index) -> bool:
 def brief_text(summary: Summary, width: int) -> str:
     """The entries or, as they fit, shape and range, or shape alone."""
     text = summary.text(width)
-    return text if len(text) <= width or summary.absence else shape_text(summary.shape)
+    if len(text) <= width or summary.absence:
+        return text
+    shape = shape_text(summary.shape)
+    return shape if len(shape) <= width else "×".join(map(str, summary.shape))

@@ -1,14 +1,17 @@
-"""The row of controls that picks a plane, written like a numpy index."""
+"""The controls that pick a plane: a row written like a numpy index, and menu items."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QGridLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QGridLayout, QMenu, QSpinBox, QWidget
 
 from tfviz.ui.tensors.slicing import Slicing
 from tfviz.ui.widgets import Label, empty, row, set_role
 
-_AXES_IN_A_ROW = 5
+_AXES_IN_A_ROW = 4
+_ROLES = {"rows": "Down", "columns": "Across", "channels": "A tile each"}
 
 
 class Slicer(QWidget):
@@ -53,3 +56,26 @@ class Slicer(QWidget):
             closer = Label("]" if axis == len(slicing.shape) - 1 else ",", "mono muted")
             self._grid.addWidget(control, line, 2 * place + 1)
             self._grid.addWidget(closer, line, 2 * place + 2)
+
+
+def offer_axes(
+    menu: QMenu, slicing: Slicing, choose: Callable[[Slicing], None], *, for_image: bool
+) -> None:
+    def offer(to: QMenu, text: str, checked: bool, result: Slicing) -> None:
+        action = to.addAction(text, lambda: choose(result))
+        action.setCheckable(True)
+        action.setChecked(checked)
+
+    rank = len(slicing.shape)
+    for role, title in list(_ROLES.items())[:rank] if rank > 1 else ():
+        axes = menu.addMenu(title)
+        for axis, size in enumerate(slicing.shape):
+            held = getattr(slicing, role) == axis
+            offer(axes, f"Axis {axis}, of {size:,}", held, slicing.with_role(role, axis))
+    if for_image and slicing.depth == 3:
+        toggled = replace(slicing, colour=not slicing.colour, fold=False)
+        offer(menu, "Red, green and blue", slicing.colour, toggled)
+    if for_image and slicing.side:
+        toggled = replace(slicing, fold=not slicing.fold, colour=False)
+        offer(menu, "Fold each row into a square", slicing.fold, toggled)
+    menu.addSeparator()

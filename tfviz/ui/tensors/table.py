@@ -263,7 +263,8 @@ class Table(QAbstractScrollArea):
         value = float(entry)
         if not math.isfinite(value):
             return theme.danger, theme.on_accent
-        share = abs(value) / (self._shown.reach or 1)
+        # One entry alone has nothing to be compared with.
+        share = abs(value) / (self._shown.reach or 1) if self._shown.summary.size > 1 else 0
         fullest = extremes(self._tint)[value > 0]
         return blend(theme.inset, fullest, min(1, share) * _FULLEST_TINT), theme.text
 

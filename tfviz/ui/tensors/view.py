@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from enum import Enum, auto
 from functools import partial
 
 import numpy as np
@@ -14,16 +15,14 @@ from tfviz.player.changes import Change
 from tfviz.player.player import Player
 from tfviz.player.tensors import Tensors
 from tfviz.recording.keys import TensorKey, sparse_parts
-from tfviz.recording.summary import Absence, Summary
-from tfviz.recording.text import number_text
 from tfviz.ui.background import Latest
 from tfviz.ui.bridge import listen
 from tfviz.ui.look import look
-from tfviz.ui.tensors import exporting
+from tfviz.ui.tensors import captions, exporting
 from tfviz.ui.tensors.charts import HistogramPlot, LinePlot
 from tfviz.ui.tensors.image import Image
 from tfviz.ui.tensors.shown import Block, Index, Shown
-from tfviz.ui.tensors.slicer import Slicer
+from tfviz.ui.tensors.slicer import Slicer, offer_axes
 from tfviz.ui.tensors.slicing import Slicing
 from tfviz.ui.tensors.table import Table
 from tfviz.ui.widgets import MARGIN, ElidedLabel, Label, button, column, row, set_role
@@ -34,6 +33,12 @@ SPARSE_FORMS = ("Dense", "Row numbers", "Their values")
 _FEW_ENTRIES = 8
 
 
+class Detail(Enum):
+    FULL = auto()
+    BRIEF = auto()  # A few entries are a bare table; more get tabs and statistics.
+    TABLE = auto()  # Always a bare table.
+
+
 class TensorView(QWidget):
     """Holds no more than what is in view, so a tensor may be of any size."""
 
@@ -42,14 +47,11 @@ class TensorView(QWidget):
     _changed = Signal()
 
     def __init__(
-        self, player: Player, tint: str = "positive", lines: int = 5, *, brief: bool = False
+        self, player: Player, tint: str = "positive", lines: int = 5, detail: Detail = Detail.FULL
     ) -> None:
-        """`tint` names a colour of the theme; `lines` is the table's height, or 0 to fill the room.
-
-        A brief view shows a few entries as a bare table.
-        """
+        """`tint` names a theme colour; `lines` is the table's height, or 0 to fill the room."""
         super().__init__()
-        self._player, self._tint, self._brief = player, tint, brief
+        self._player, self._tint, self._detail = player, tint, detail
         self._latest = Latest(self)
         self._wanted: tuple[Tensors, TensorKey] | None = None
         self._name = ""
@@ -74,10 +76,12 @@ class TensorView(QWidget):
         self.more = button("…", self._open_menu, "quiet small", "Axes, enlarge, copy, save")
         self.more.setAccessibleName("More for this tensor")
         self._parts: tuple[QWidget, ...] = (
-            *(self.forms, self.slicer, *self._pages),
+            *(self.slicer, *self._pages),
             *(self.message, self.note, self.statistics, self.alarm, self.readout),
         )
-        self.setLayout(column(row(self.tabs, None, self.more, spacing=0), *self._parts, spacing=5))
+        self.setLayout(
+            column(self.forms, row(self.tabs, None, self.more, spacing=0), *self._parts, spacing=5)
+        )
         self._show_only()
 
         for page in self._pages:
@@ -138,10 +142,11 @@ class TensorView(QWidget):
             self._turn_page()
             return
         summary = shown.summary
-        self.statistics.setText(_statistics(summary))
+        self.statistics.setText(captions.statistics(summary))
         self.alarm.setText(f"{summary.nans:,} NaN   {summary.infs:,} Inf")
-        self.message.setText(_why_no_entries(summary))
-        bare = summary.size <= (_FEW_ENTRIES if self._brief else 1)
+        self.message.setText(captions.why_no_entries(summary))
+        few = _FEW_ENTRIES if self._detail is Detail.BRIEF and not is_sparse else 1
+        bare = self._detail is Detail.TABLE or summary.size <= few
         parts: list[QWidget] = [self.forms] if is_sparse else []
         parts += [self.statistics] if self.statistics.text() and not bare else []
         parts += [] if summary.finite or bare else [self.alarm]
@@ -154,10 +159,11 @@ class TensorView(QWidget):
         usual = "Image" if len(summary.shape) > 2 and summary.values is None else "Table"
         page = PAGES.index(usual) if self._chosen_page is None else self._chosen_page
         self.tabs.blockSignals(True)
+        for number in range(1, len(PAGES)):
+            self.tabs.setTabEnabled(number, has_pages)
         self.tabs.setCurrentIndex(page if has_pages else 0)
         self.tabs.blockSignals(False)
-        parts += [self.tabs] if has_pages else []
-        parts += [] if bare else [self.more]
+        parts += [] if bare else [self.tabs, self.more]
         self._show_only(self._pages[self.tabs.currentIndex()], *parts)
         self._turn_page()
         self.light(self._lit)
@@ -175,7 +181,7 @@ class TensorView(QWidget):
         current.present(self.shown, self.slicing)
 
     def _show_only(self, *visible: QWidget) -> None:
-        for part in (self.tabs, self.more, *self._parts):
+        for part in (self.forms, self.tabs, self.more, *self._parts):
             part.setVisible(part in visible)
 
     def _choose_page(self, page: int) -> None:
@@ -218,7 +224,8 @@ class TensorView(QWidget):
             return
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._add_axes(menu)
+        if self.message.isHidden():
+            offer_axes(menu, self.slicing, self._slice, for_image=self.image.isVisible())
         menu.addAction("Enlarge", self._enlarge)
         copy = menu.addAction("Copy values", lambda: exporting.copy_values(player, shown))
         copy.setEnabled(shown.summary.size <= exporting.COPIED_ENTRIES)
@@ -228,32 +235,6 @@ class TensorView(QWidget):
         page = self._pages[self.tabs.currentIndex()]
         menu.addAction("Save picture…", lambda: exporting.save_picture(page, player, name))
         menu.popup(self.mapToGlobal(self.more.geometry().bottomLeft() if at is None else at))
-
-    def _add_axes(self, menu: QMenu) -> None:
-        slicing = self.slicing
-        if self.message.isVisible():
-            return
-
-        def offer(to: QMenu, text: str, checked: bool, result: Slicing) -> None:
-            action = to.addAction(text, lambda: self._slice(result))
-            action.setCheckable(True)
-            action.setChecked(checked)
-
-        roles = {"rows": "Down", "columns": "Across", "channels": "A tile each"}
-        for role, title in list(roles.items())[
-            : len(slicing.shape) if slicing.rows is not None else 0
-        ]:
-            axes = menu.addMenu(title)
-            for axis, size in enumerate(slicing.shape):
-                held = getattr(slicing, role) == axis
-                offer(axes, f"Axis {axis}, of {size:,}", held, slicing.with_role(role, axis))
-        if self.image.isVisible() and slicing.depth == 3:
-            toggled = replace(slicing, colour=not slicing.colour, fold=False)
-            offer(menu, "Red, green and blue", slicing.colour, toggled)
-        if self.image.isVisible() and slicing.side:
-            toggled = replace(slicing, fold=not slicing.fold, colour=False)
-            offer(menu, "Fold each row into a square", slicing.fold, toggled)
-        menu.addSeparator()
 
     def _enlarge(self) -> None:
         """Opens a window that follows this view from step to step."""
@@ -284,24 +265,3 @@ def _tab_bar(titles: Sequence[str], purpose: str) -> QTabBar:
     for title in titles:
         bar.addTab(title)
     return bar
-
-
-def _statistics(summary: Summary) -> str:
-    if summary.mean is None:
-        return ""
-    if summary.dtype == "bool":
-        return f"{round(summary.mean * summary.size):,} of {summary.size:,} True"
-    figures = {"min": summary.minimum, "mean": summary.mean, "max": summary.maximum}
-    return "  ".join(f"{word}\u00a0{number_text(value)}" for word, value in figures.items())
-
-
-def _why_no_entries(summary: Summary) -> str:
-    openings = {
-        Absence.NONE: "None.",
-        Absence.UNKNOWN: "Cannot be computed.",
-        Absence.UNINITIALIZED: "No value yet.",
-        Absence.OPAQUE: "" if summary.reason else f"A {summary.dtype} tensor shows no entries.",
-    }
-    if summary.absence:
-        return f"{openings[summary.absence]} {summary.reason}".strip()
-    return "" if summary.size else f"Empty: shape {shape_text(summary.shape)} holds no entries."
