@@ -129,3 +129,7 @@ def is_op_function(api_name: str) -> bool:
     """Whether `tf.<api_name>` is one of the functions that build ops from tensors."""
     symbol = tf_export.get_symbol_from_name(api_name)
     return hasattr(symbol, dispatch.FALLBACK_DISPATCH_ATTR)
+
+
+def element_spec(iterator_spec: Any) -> Any:
+    return iterator_spec._element_spec
