@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from tfviz.errors import TfvizError
-from tfviz.recording.keys import StepTensor, TensorKey
+from tfviz.recording.keys import TensorKey
 from tfviz.recording.summary import NoValueError, Summary, is_finite, is_real, summarize
 
 Span = tuple[int, int, int]  # Start, stop, stride.
@@ -93,7 +93,7 @@ class Series(_Query, frozen=True):
 class FirstNotFinite(_Query, frozen=True):
     """`found`: the index in `keys` of the first tensor with a NaN or an Inf, if any."""
 
-    keys: tuple[StepTensor, ...]
+    keys: tuple[TensorKey, ...]
 
     def answer(self, store: TensorStore) -> Answer:
         return Answer(

@@ -155,7 +155,7 @@ class Program:
                 values["timeout_seconds"] = 30.0  # Rather than wait for ever for a lost member.
             elif op_def.is_stateful or op.references:
                 op.role = Role.STATEFUL
-        if op.seeded or any(a.HasField("tensor") or a.func.attr for a in definition.attr.values()):
+        if op.seeded or any(map(_is_beyond_eager, definition.attr.values())):
             self._sessions.append(LoneSession(definition, self.library))
             op.kernel = self._sessions[-1]
             return
@@ -170,6 +170,11 @@ class Program:
             values["container"] = self._containers.setdefault(owner, f"tfviz{next(self._serials)}")
         device = self.graph.nodes[op.name].device if op.role is Role.COLLECTIVE else ""
         op.kernel = _eager_kernel(op_def.name, eager.flat_attributes(values), outputs, device)
+
+
+def _is_beyond_eager(attr: Any) -> bool:
+    """Eager ops take no tensor as an attribute, and of a function only its name."""
+    return attr.HasField("tensor") or any(not key.startswith("_") for key in attr.func.attr)
 
 
 def _eager_kernel(op: str, attrs: tuple[Any, ...], outputs: int, device: str) -> Kernel:

@@ -15,6 +15,7 @@ from tfviz.worker.interpreter.program import Program
 from tfviz.worker.interpreter.replay import unrecorded
 from tfviz.worker.interpreter.run import Conditions
 from tfviz.worker.structure.initializers import initializers
+from tfviz.worker.structure.reach import computed_from
 from tfviz.worker.structure.shapes import variable_spec
 
 
@@ -24,18 +25,19 @@ def starting_variables(program: Program, capture: Capture, state: State) -> dict
         if name in nodes:  # In place, so that a large model is not held twice.
             state.variables[name] = eager.to_tensor(value, variable_spec(nodes[name]).dtype)
     variables = {name: value for name, value in state.variables.items() if name in nodes}
-    if capture.use_initializers:
-        for variable, assign in initializers(program.graph).items():
-            if variable not in variables:
-                variables = _after(program, assign, {}, variables)
-    return variables
+    if not capture.use_initializers:
+        return variables
+    assigns = initializers(program.graph)
+    return _after(
+        program, [assigns[name] for name in assigns if name not in variables], {}, variables
+    )
 
 
-def run_setup(program: Program, capture: Capture, variables: Mapping[str, Tensor]) -> None:
+def run_setup(program: Program, capture: Capture, variables: dict[str, Tensor]) -> None:
     """If one fails, only the runs that need its table or iterator will, and they say why."""
     feeds = as_feeds(program, capture.setup_feeds) | bound_feeds(capture)
     for name in capture.setup:
-        _after(program, name.removeprefix("^"), feeds, variables)
+        _after(program, [TensorRef.parse(name.removeprefix("^")).node], feeds, variables)
 
 
 def as_feeds(program: Program, values: Mapping[str, np.ndarray]) -> dict[TensorRef, Tensor]:
@@ -54,11 +56,19 @@ def bound_feeds(capture: Capture) -> dict[TensorRef, Tensor]:
 
 def _after(
     program: Program,
-    target: str,
+    targets: list[str],
     feeds: Mapping[TensorRef, Tensor],
-    variables: Mapping[str, Tensor],
+    variables: dict[str, Tensor],
 ) -> dict[str, Tensor]:
-    plan = Plan(program, [TensorRef(TensorRef.parse(target).node, NO_VALUE)], feeds)
-    with closing(unrecorded(Conditions(plan, feeds, variables, Draws()))) as run:
-        run.finish()
-        return run.variables.values
+    """The variables after running all of the targets that can run."""
+    while targets:
+        plan = Plan(program, [TensorRef(name, NO_VALUE) for name in targets], feeds)
+        with closing(unrecorded(Conditions(plan, feeds, variables, Draws()))) as run:
+            run.finish()
+        variables = run.variables.values
+        if run.failure is None:
+            break
+        lost = computed_from(program.graph, [run.failure.node]) | {run.failure.node}
+        left = [name for name in targets if name not in lost and name not in run.latest]
+        targets = left if len(left) < len(targets) else []
+    return variables
