@@ -8,6 +8,7 @@ from tfviz.drawing.cards import value_text
 from tfviz.drawing.forms import draw_outline, draw_triangle
 from tfviz.drawing.lettering import Face, letters_in, write, write_pill
 from tfviz.drawing.theme import Theme, blend
+from tfviz.graph.nodes import shape_text
 from tfviz.layout.items import Item
 from tfviz.player.view import Mark
 from tfviz.recording.summary import Summary
@@ -51,13 +52,8 @@ def paint_gradient(
     """Beside the card or, where a neighbour is in the way, across its lower corner."""
     beside = room >= _LEAST_PILL
     room = room - 12 if beside else box.width() / 2 + min(room, 20) - 8
-    text = "∂ " + value_text(gradient, letters_in(room - 14, Face.SHAPE) - 2)
-    if (
-        gradient.minimum is not None
-        and gradient.finite
-        and len(text) > letters_in(room - 14, Face.SHAPE)
-    ):
-        text = "∂ " + text.partition("] ")[2]
+    text = value_text(gradient, letters_in(room - 14, Face.SHAPE) - 2)
+    text = "∂ " + text.removeprefix(shape_text(gradient.shape) + " ")  # It is that of the value.
     colours = (theme.gradient, theme.gradient_fill)
     if not gradient.finite:
         colours = (theme.danger, theme.danger_fill)

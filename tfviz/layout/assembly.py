@@ -15,6 +15,8 @@ from tfviz.layout.labels import label_sides
 from tfviz.layout.result import Edge, Layout, Stub
 from tfviz.layout.wiring import ASIDE, Wiring
 
+_ALIKE = frozenset({ItemKind.LAYER, ItemKind.BLOCK})
+
 
 def assemble(folding: Folding, opened: frozenset[str], place: Place) -> Layout:
     wiring = Wiring(folding, opened)
@@ -23,6 +25,9 @@ def assemble(folding: Folding, opened: frozenset[str], place: Place) -> Layout:
     def frame_of(scope: Item | None) -> Frame:
         name = scope.id if scope else ""
         blocks = [block_of(folding.items[child]) for child in folding.children(name)]
+        layers = [b for b in blocks if b.item.kind in _ALIKE and b.frame is None]
+        for block in layers:  # So that they read like the rows of a table.
+            block.width = max(layer.width for layer in layers)
         return arrange(scope, blocks, wiring.wires.get(name, ()), wiring.aside, place)
 
     def block_of(item: Item) -> Block:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tfviz.graph import ops
+from tfviz.graph.graph import Graph
 from tfviz.graph.nodes import Node, Phase, Region, RegionKind
 from tfviz.layout.items import SOURCES, Item, ItemKind, shared_start
 from tfviz.layout.naming import is_made_up, label_of, stem
@@ -38,6 +39,22 @@ def _phases_that_fold_away(cards: list[Node], needed: set[str]) -> set[Phase]:
     return {phase for phase in _PHASE_KINDS if spare[phase] == total[phase]}
 
 
+def _forward_ops(graph: Graph) -> dict[str, str]:
+    """For each gradient op: its forward op. One that only sums gradients goes with a neighbour."""
+    backward = [node for node in graph.nodes.values() if node.phase is Phase.BACKWARD]
+    found = {node.name: node.forward for node in backward if node.forward}
+    for node in reversed(backward):
+        if not node.forward:
+            users = {found.get(user, "") for user in graph.consumers[node.name]} - {""}
+            if len(users) == 1:
+                found[node.name] = users.pop()
+    for node in backward:
+        sources = [found[tensor.node] for tensor in node.inputs if tensor.node in found]
+        if node.name not in found and sources:
+            found[node.name] = sources[-1]
+    return found
+
+
 class Nesting:
     """The tree of items before it is tidied. Only `parent` is filled in, not `children`."""
 
@@ -48,6 +65,7 @@ class Nesting:
         cards = [graph.nodes[name] for name in plumbing.cards]
         self._folded_away = _phases_that_fold_away(cards, plumbing.needed)
         self._layers = dict(node.layer.split("\t", 1) for node in cards if "\t" in node.layer)
+        self._forward = _forward_ops(graph)
         self._folders = {node.name.rpartition("/")[0] for node in cards}
         self._phases: dict[str, set[Phase]] = {}
         self._needed_regions: set[str] = set()
@@ -74,7 +92,7 @@ class Nesting:
         item = Item(node.name, kind, label, node.name, members=[node.name], region=node.region)
         item.is_alias = label == node.alias
         item.detail = _DETAILS.get(kind, node.op)
-        item.phase, item.forward = node.phase, node.forward or ""
+        item.phase, item.forward = node.phase, self._forward.get(node.name, "")
         item.operands = tuple(
             str(self._graph.nodes[name].attrs.get("value", "…"))
             for name in self._plumbing.operands.get(node.name, ())

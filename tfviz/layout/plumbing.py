@@ -13,7 +13,15 @@ _COPIES = frozenset({"Identity", "RefIdentity", "ReadVariableOp", "Snapshot", "I
 _PASSES = _COPIES | ops.TF1_CONTROL_FLOW | {ops.ARGUMENT, "OptionalGetValue"}
 # They keep forward values for the backward pass of a branch or a loop.
 _KEEPERS = frozenset(
-    {"OptionalFromValue", "OptionalNone", "FakeParam", "StackPushV2", "StackV2", "ControlTrigger"}
+    {
+        "OptionalFromValue",
+        "OptionalNone",
+        "FakeParam",
+        "StackPushV2",
+        "StackV2",
+        "ControlTrigger",
+        "EmptyTensorList",
+    }
 )
 _MADE_UP = re.compile(r"(Const|Identity|IdentityN|NoOp)(_\d+)*")
 
@@ -185,10 +193,10 @@ class Plumbing:
             if not self.is_card(name) or name in self.loop_variables:
                 continue
             if node.op == "NoOp" or node.op in _KEEPERS:
-                if name not in self.fetched:
+                # Beside real outputs, a NoOp only makes sure that side effects happen.
+                alongside = len(self.fetched) > 1 and node.phase is Phase.FORWARD
+                if name not in self.fetched or (node.op == "NoOp" and alongside):
                     self.dropped.add(name)
-            elif node.op == "EmptyTensorList" and name not in self.fetched:
-                self.dropped.add(name)
             elif self._is_passed(node):
                 self.passes[name] = 0
 
@@ -293,7 +301,8 @@ class Plumbing:
             return True
         if "value" not in constant.attrs:
             return False
-        if all(user.name in self.loop_variables for user in users):
+        is_argument = constant.name.rpartition("/")[0] in self.graph.nodes
+        if is_argument or all(user.name in self.loop_variables for user in users):
             return True
         if not _MADE_UP.fullmatch(base_name(constant.name)):
             return bool(constant.region) or base_name(constant.name) in _ARGUMENT_NAMES

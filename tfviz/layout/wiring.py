@@ -150,7 +150,8 @@ class Wiring:
             crowded = any(fan[bundle.source, scope] > HUB for scope, _, _ in own)
             # A hub keeps its first line, and those to items that would otherwise float free.
             spare = bundle.source in hubs and arriving[bundle.target] > 1
-            if crowded and spare and bundle.kind is not LinkKind.DECIDES:
+            one_of_many = bundle.kind is LinkKind.CONTROL and arriving[bundle.target] > HUB
+            if one_of_many or (crowded and spare and bundle.kind is not LinkKind.DECIDES):
                 self.stubs.append(bundle)
             else:
                 kept.append(bundle)
