@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import metadata
 from typing import Annotated
 
@@ -14,7 +14,7 @@ from tfviz.cli.run import run
 from tfviz.cli.window import window
 from tfviz.errors import TfvizError
 
-COMMANDS = {"info": info, "run": run, "explain": explain}
+COMMANDS: dict[str, Callable[..., None]] = {"info": info, "run": run, "explain": explain}
 
 app = typer.Typer(
     add_completion=False,

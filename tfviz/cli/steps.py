@@ -4,7 +4,6 @@ from tfviz.graph import ops
 from tfviz.graph.nodes import TensorRef
 from tfviz.player.player import Player
 from tfviz.player.transport import Activity
-from tfviz.recording.stopping import step_values
 
 BATCH = 500
 NAME_WIDTH = 48
@@ -30,8 +29,8 @@ def run_aloud(player: Player) -> None:
             if nodes[step.node].op != ops.ARGUMENT:
                 live = [slot for slot, shape in enumerate(step.shapes) if shape is not None]
                 keys = [recording.key(TensorRef(step.node, slot), index + 1) for slot in live]
-                written = [key for _, key in step_values(index, step)][len(live) :]
-                shown.append((step, [key for key in keys if key] or written[:1]))
+                keys = keys or [recording.key(TensorRef(step.node), index + 1)]  # What it wrote.
+                shown.append((step, [key for key in keys if key is not None]))
         summaries = iter(player.tensors.summaries(key for _, keys in shown for key in keys))
         for step, keys in shown:
             count += 1

@@ -30,7 +30,7 @@ def window(
     """Open the window. The word `open` may be left out."""
     from tfviz.ui.preflight import window_problem
 
-    request = model and options.request_for(context, model, time_limit, keras, trust)
+    request = options.request_for(context, model, time_limit, keras, trust) if model else None
     choices = options.Choices(entry, feed, feeds, fetch)
     if problem := window_problem():
         if not or_terminal:

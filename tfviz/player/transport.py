@@ -62,7 +62,7 @@ class Transport:
         self._queued.clear()
         self.tensors.retire()
         self.tensors = Tensors(self._link, next(self._runs), self._inbox, self._announce)
-        self.recording = Recording(graph, graph.nodes if self._link is None else ())
+        self.recording = Recording(graph, tuple(graph.nodes) if self._link is None else ())
         self.cursor, self.held_bytes, self.pause = 0, 0, ""
         self.fed = self.ignored = ()
         self.is_set_up = False

@@ -118,7 +118,8 @@ def test_training_stops_where_a_variable_crosses_a_bound(regression):
 def test_batches_feed_the_next_rows_to_each_run(local_player, tmp_path):
     with live.building() as graph:
         total = tf.Variable(0.0, name="total")
-        tf.group(total.assign_add(tf.reduce_sum(tf.placeholder(tf.float32, [None], "x"))), name="add")
+        batch = tf.placeholder(tf.float32, [None], "x")
+        tf.group(total.assign_add(tf.reduce_sum(batch)), name="add")
     live.open_graph(local_player, graph, tmp_path, ["add"])
     local_player.feeds.give_batches("x", np.arange(100.0), 2)
     local_player.train(20)

@@ -101,6 +101,7 @@ class Backward:
         self._sums.update(((step, slot), g) for slot, g in enumerate(given) if g is not None)
         if not sources:
             return
+        results: Sequence[Any]
         if op.type.startswith(_ARRAY_WRITES):
             results = self._array_write(op, sources)
         elif all(gradient is None for gradient in given):

@@ -22,9 +22,6 @@ class Draws:
         self._script = script or {}
         self._kept: dict[tuple[str, int], tuple[Sequence[Tensor], Sequence[Tensor]]] = {}
 
-    def __bool__(self) -> bool:
-        return bool(self._kept or self._script)
-
     def take(
         self,
         op: Op,
@@ -38,9 +35,8 @@ class Draws:
         counts[op.name], counts[origin] = key[1] + 1, position + 1
         if key in self._kept and _still_holds(op, self._kept[key][0], inputs):
             return self._kept[key][1]
-        outputs = None if key in self._kept else self._from_script(op, inputs, origin, position)
-        if outputs is None:
-            outputs = op.kernel(inputs) or []
+        scripted = None if key in self._kept else self._from_script(op, inputs, origin, position)
+        outputs = scripted or op.kernel(inputs) or []
         self._kept[key] = inputs, outputs
         return outputs
 

@@ -66,9 +66,8 @@ def to_tensor(value: Any, dtype: str = "") -> Tensor:
 
 def to_array(tensor: Tensor) -> np.ndarray:
     """Shares the tensor's memory."""
-    view = internals.view_of(tensor)
-    if not isinstance(view, np.ndarray):
-        view = np.array(view, dtype=object if isinstance(view, bytes) else None)
+    entries = internals.view_of(tensor)
+    view: np.ndarray = np.asarray(entries, dtype=object if isinstance(entries, bytes) else None)
     # Quantized types come as records of one field.
     return view.view(view.dtype[0]) if view.dtype.names else view
 
