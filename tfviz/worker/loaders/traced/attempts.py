@@ -1,6 +1,7 @@
 """Runs the user's code on our own account, where a failure is only worth a notice."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ from tfviz.worker.loaders.script.live import failures
 from tfviz.worker.loaders.script.watch import Watch
 
 _LONGEST_CAUSE = 400
+_DETAILS = re.compile("Arguments received by|Full object config|Make sure custom|Please ensure you")
+_WHOLE_CONFIG = "could not be deserialized properly"
 
 
 @dataclass
@@ -21,10 +24,12 @@ class Attempt:
 def cause_of(error: BaseException) -> str:
     """One line, from beneath the layers of explanation that Keras and AutoGraph wrap around it."""
     op = failures.failed_op(error)
+    # Keras wraps the fault in one layer's config in a printout of the whole model's.
+    error = next((e for e in failures.chain(error) if _WHOLE_CONFIG not in str(e)), error)
     lines = (op.message if op else str(error)).replace("\x1b[1m", "").replace("\x1b[0m", "")
     if lines.startswith("in user code:"):
         lines = lines.rpartition("\n\n")[2]
-    text = " ".join(lines.partition("Arguments received by")[0].split()) or type(error).__name__
+    text = " ".join(_DETAILS.split(lines)[0].split()) or type(error).__name__
     return text if len(text) <= _LONGEST_CAUSE else text[:_LONGEST_CAUSE] + "…"
 
 

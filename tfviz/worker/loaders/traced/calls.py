@@ -15,7 +15,9 @@ import tensorflow as tf
 
 from tfviz import limits
 from tfviz.graph.entries import Note, NoteKind
+from tfviz.graph.nodes import SourceLine
 from tfviz.worker import internals
+from tfviz.worker.loaders.script.live import failures
 from tfviz.worker.loaders.script.patches import wrapped
 from tfviz.worker.loaders.script.watch import all_finite
 from tfviz.worker.loaders.traced import naming, nodes, notices
@@ -27,7 +29,8 @@ from tfviz.worker.loaders.traced.tracing import Origin, Tracing
 
 # Frames that only carry a call from the script to its function.
 _CARRIER = re.compile(
-    r"tensorflow[\\/]python[\\/](eager|util|saved_model|distribute|autograph)[\\/]"
+    r"tensorflow[\\/]python[\\/](util|saved_model|distribute|autograph)[\\/]"
+    r"|eager[\\/](polymorphic_function|wrap_function)"
     r"|tfviz[\\/]worker[\\/]"
 )
 
@@ -49,6 +52,19 @@ class Followed:
     entry: TracedEntry | None = None
     tracked: Tracked | None = None
 
+    def entry_for(self, call: Call) -> TracedEntry:
+        self.entry = self.entry or self.build(call.concrete, call.passed)
+        return self.entry
+
+
+@dataclass(frozen=True)
+class _FailedCall:
+    error: BaseException
+    followed: Followed
+    call: Call
+    tracked: Tracked | None
+    line: SourceLine | None
+
 
 class Listener(Protocol):
     def before_function(self) -> None:
@@ -65,6 +81,7 @@ class Calls:
         self._seen: weakref.WeakKeyDictionary[Any, Followed | None] = weakref.WeakKeyDictionary()
         self._traces: dict[Any, Traces] = {}
         self._running = False
+        self._failed: _FailedCall | None = None
 
     @contextmanager
     def followed(self) -> Iterator[None]:
@@ -108,7 +125,7 @@ class Calls:
     def _follow(self, concrete: Any, passed: Sequence[Any]) -> Followed | None:
         """None for a function that a library runs for its own ends."""
         origin = self._tracing.origin(concrete)
-        if not origin.is_users and not self._called_by_user():
+        if origin.is_tensorflows or not (origin.is_users or self._called_by_user()):
             return None
         traces = self._traces.setdefault(origin.key, Traces(origin.name))
         label = traces.add(concrete, self._watch.here())
@@ -153,46 +170,68 @@ class Calls:
         if followed.tracked is not None and followed.entry is not None:
             followed.tracked.last_feeds = functools.partial(followed.entry.feeds, call.passed)
         is_first = counted is None and followed.is_kept
-        if is_first or self._watch.request.stop_at_not_finite:
-            return self._capture(followed, call, counted, is_first=is_first)
-        return self.run_tapped(call)
+        try:
+            if is_first or self._watch.request.stop_at_not_finite:
+                return self._capture(followed, call, counted, is_first=is_first)
+            return self.run_tapped(call)
+        except tf.errors.OpError as error:
+            if not is_first:  # Most such errors are caught, as at the end of a dataset.
+                self._failed = _FailedCall(error, followed, call, counted, self._watch.here())
+            raise
 
     def _capture(
         self, followed: Followed, call: Call, counted: Tracked | None, *, is_first: bool
     ) -> Any:
-        with self._ledger.unseen():
-            entry = followed.entry = followed.entry or followed.build(call.concrete, call.passed)
+        with self._ledger.aside():
+            entry = followed.entry_for(call)
             before = entry.variables(call.passed)
         tracked = counted or Tracked(entry.capture, entry.handles, calls=1)
-
-        def report(heard: Heard | None) -> None:
-            capture = dataclasses.replace(entry.capture, source=self._watch.here())
-            capture.start = entry.state(call.passed, before, heard or {})
-            if heard is not None:
-                capture.notices += tuple(notices.about_draws(capture))
-            if heard and self._ledger.taps.overflowed:
-                capture.notices += (notices.TOO_MANY_DRAWS,)
-            tracked.capture, tracked.handles, tracked.last_feeds = capture, entry.handles, None
-            self._ledger.add(tracked, entry.notes, default=True)
-
+        report = functools.partial(self._report, tracked, entry, call, before, self._watch.here())
         if is_first:  # At once, since the call may never end.
             followed.tracked = tracked
             report(None)
         with self._ledger.hearing() as heard:
             try:
                 results = self.run_tapped(call)
-            except tf.errors.OpError as error:
-                if is_first or not isinstance(error, tf.errors.OutOfRangeError):
+            finally:
+                if is_first:
                     report(heard)
-                raise
-        with self._ledger.unseen():
+        with self._ledger.aside():
             is_checked = self._watch.request.stop_at_not_finite
             if is_checked and not _is_finite(results, entry.variables(call.passed)):
                 report(heard)
                 self._watch.stop_not_finite(tracked.capture.name, tracked.calls)
-            if is_first:
-                report(heard)
         return results
+
+    def _report(
+        self,
+        tracked: Tracked,
+        entry: TracedEntry,
+        call: Call,
+        values: dict[str, Any],
+        line: SourceLine | None,
+        heard: Heard | None,
+    ) -> None:
+        """`heard` is None before the call has been made."""
+        capture = dataclasses.replace(entry.capture, source=line)
+        capture.start = entry.state(call.passed, values, heard or {})
+        if heard is not None:
+            capture.notices += tuple(notices.about_draws(capture))
+        if heard and self._ledger.taps.overflowed:
+            capture.notices += (notices.TOO_MANY_DRAWS,)
+        tracked.capture, tracked.handles, tracked.last_feeds = capture, entry.handles, None
+        self._ledger.add(tracked, entry.notes, default=True)
+
+    def report_failure(self) -> None:
+        """If a call ended the script, its entry opens with that call's arguments."""
+        failed = self._failed
+        if failed is None or failed.error not in failures.chain(self._watch.error):
+            return
+        entry = failed.followed.entry_for(failed.call)
+        tracked = failed.tracked or Tracked(entry.capture, entry.handles, calls=1)
+        entry.capture.notices += (notices.FAILED_CALL.format(call=tracked.calls),)
+        values = entry.variables(failed.call.passed)
+        self._report(tracked, entry, failed.call, values, failed.line, {})
 
     def run_tapped(self, call: Call) -> Any:
         self._running = True

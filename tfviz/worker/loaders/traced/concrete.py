@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import tensorflow as tf
+from msgspec.structs import replace
 
 from tfviz import limits
 from tfviz.graph import ops
@@ -155,7 +156,9 @@ class TracedEntry:
             return
         given = () if self._naming.batch_as_inputs else self._naming.inputs
         wanted = given[index] if index < len(given) else _parameter_name(placeholder)
-        name = self._rename(placeholder, wanted).name
+        node = self._rename(placeholder, wanted)
+        name = node.name
+        marks.write(node, replace(marks.read(node), alias=""))  # What a callee calls it.
         if not nodes.is_opaque(placeholder):
             self._fed[index] = name
             self.capture.inputs[name if wanted in self.capture.inputs else wanted] = f"{name}:0"
@@ -193,7 +196,7 @@ class TracedEntry:
         wanted = self._naming.family.name_of(handle, scope=scope, python_name=python_name)
         node = self._rename(placeholder, wanted)
         nodes.make_variable(node, handle)
-        node.device = nodes.short_device(handle.device) if self._has_devices else ""
+        node.device = handle.device if self._has_devices else ""
         line = own.source if scope else self._naming.variable_line(handle) or own.source
         alias = "" if scope or python_name == node.name else python_name
         marks.write(node, marks.Marks(line, gradients=own.gradients, layer=own.layer, alias=alias))
@@ -259,14 +262,12 @@ class TracedEntry:
         """For each tensor returned: its keys in a dict or a named tuple, or "" if it has none."""
         if self._naming.outputs:
             return list(self._naming.outputs)
-        found = internals.nest.flatten_with_tuple_paths(
-            graph.structured_outputs, expand_composites=True
-        )
-        return [
-            "_".join(map(str, path)) if any(isinstance(key, str) for key in path) else ""
-            for path, value in found
-            if value is not None
-        ]
+        names = []
+        for path, value in internals.nest.flatten_with_tuple_paths(graph.structured_outputs):
+            key = "_".join(map(str, path)) if any(isinstance(part, str) for part in path) else ""
+            parts = [] if value is None else tf.nest.flatten(value, expand_composites=True)
+            names += [key and numbered(key, index) for index in range(len(parts))]
+        return names
 
     def _remove(self, unused: set[str]) -> None:
         graph_def = self._marked.graph_def

@@ -27,10 +27,10 @@ def report(
     if not getattr(graph, "building_function", False):
         return
     origin = trace.origin if trace else Origin("model")
-    passed = trace.passed if trace and trace.graph is graph else [None] * len(graph.inputs)
     captured = [(inner, outer) for outer, inner in graph.captures]
     inner = {id(tensor) for tensor, _ in captured}
-    passed = passed[: sum(id(tensor) not in inner for tensor in graph.inputs)]
+    unknown = [None for tensor in graph.inputs if id(tensor) not in inner]
+    passed = (trace.passed if trace and trace.graph is graph else None) or unknown
     captured = [(tensor, _outermost(value)) for tensor, value in captured if _is_open(tensor)]
     name = watch.entry_name(origin.name)
     entry = TracedEntry(graph, passed, captured, watch.sources, naming(name, origin), watch.error)

@@ -24,13 +24,14 @@ def installed(watch: Watch) -> Iterator[None]:
     calls = Calls(ledger, tracing, recorder)
     uses = Uses(ledger, calls, layers, recorder)
     uncalled = Uncalled(ledger, tracing, calls)
-    with layers.followed(), tracing.followed():
-        with calls.followed(), uses.followed(), uncalled.followed(), recorder.followed():
+    with layers.followed(uses.followed_in), tracing.followed():
+        with calls.followed(), uncalled.followed(), recorder.followed():
             yield
         if not internals.ops.executing_eagerly_outside_functions():
             return
-        with ledger.unseen():
+        with ledger.aside():
             recorder.finish()
+            calls.report_failure()
             failed.report(ledger, tracing.failed, calls.naming)
             uses.report()
             uncalled.report()

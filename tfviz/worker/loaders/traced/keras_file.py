@@ -31,6 +31,12 @@ from tfviz.worker.loaders.traced.shapes import parse_specs
 
 _REASONS_SHOWN = 3
 _WEIGHT_BYTES = 4
+_HARD_SIGMOID = {
+    2: "This runs in Keras 2, which saved it. Keras 3 redefined hard_sigmoid, so its load_model "
+    "gives other numbers for this file; --keras 3 shows those.",
+    3: "Keras 3 redefined hard_sigmoid, so these are not the numbers that the model gave when it "
+    "was saved; --keras 2 shows those.",
+}
 
 
 def load(request: ModelRequest, sink: Sink) -> None:
@@ -44,6 +50,7 @@ def load(request: ModelRequest, sink: Sink) -> None:
 
 def _load(path: Path, watch: Watch) -> None:
     file = stored.read(path)
+    watch.keras = _keras_for(file, watch.request)
     held = [] if watch.request.trust else list(dict.fromkeys(vetting.held_back(file.config)))
     if file.reaches_out and not watch.request.trust:
         held.append("Its weights point into other files")
@@ -55,11 +62,11 @@ def _load(path: Path, watch: Watch) -> None:
         watch.add(outline(file.config, reason), default=True)
         watch.note(Note(NoteKind.NEEDS_TRUST, reason))
         return
-    watch.sink.progress(f"Loading {path.name} with Keras {3 if file.is_keras_3 else 2}")
+    watch.sink.progress(f"Loading {path.name} with Keras {watch.keras}")
     try:
         with warnings.catch_warnings(action="ignore"):
-            model, missing = _model(path, file, trusted=watch.request.trust)
-            _report(watch, model, missing)
+            model, missing = _model(path, file, watch.keras, trusted=watch.request.trust)
+            _report(watch, file, model, missing)
     except Exception as error:  # Keras raises all kinds.
         ours = next((e for e in failures.chain(error) if isinstance(e, ModelError)), None)
         if ours is not None:
@@ -71,13 +78,18 @@ def _load(path: Path, watch: Watch) -> None:
         watch.add(outline(file.config, reason), default=True)
 
 
-def _model(path: Path, file: Stored, *, trusted: bool) -> tuple[Any, str]:
+def _keras_for(file: Stored, request: ModelRequest) -> int:
+    """Keras 3 refuses most older files, and gives some of the rest other shapes or numbers."""
+    return request.keras or (3 if file.is_keras_3 else 2)
+
+
+def _model(path: Path, file: Stored, version: int, *, trusted: bool) -> tuple[Any, str]:
     """The model, and why its weights could not be loaded if they could not."""
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    keras = importlib.import_module("keras" if file.is_keras_3 else "tf_keras")
+    keras = importlib.import_module("keras" if version == 3 else "tf_keras")
     missing = file.unreadable_weights
     if not missing:
-        with _as_keras_wants(path, file) as readable:
+        with _as_keras_wants(path, file, version) as readable:
             # A compile config that this Keras rejects costs only the train step.
             may_compile = trusted or not any(vetting.held_back(file.compiling))
             for is_compiled in (True, False) if may_compile else (False,):
@@ -95,9 +107,9 @@ def _model(path: Path, file: Stored, *, trusted: bool) -> tuple[Any, str]:
 
 
 @contextmanager
-def _as_keras_wants(path: Path, file: Stored) -> Iterator[Path]:
+def _as_keras_wants(path: Path, file: Stored, version: int) -> Iterator[Path]:
     """Keras goes by the suffix, and Keras 2 opens an archive for writing."""
-    if path.suffix == file.suffix and (file.is_keras_3 or file.suffix == ".h5"):
+    if path.suffix == file.suffix and (version == 3 or file.suffix == ".h5"):
         yield path
         return
     with tempfile.TemporaryDirectory(prefix="tfviz-") as folder:
@@ -123,14 +135,18 @@ def _weights_limited(keras: Any) -> Iterator[None]:
         yield
 
 
-def _report(watch: Watch, model: Any, missing: str) -> None:
+def _report(watch: Watch, file: Stored, model: Any, missing: str) -> None:
     shapes = watch.request.shapes.get(model.name)
     example = Example.declared(model) if shapes is None else Example.of(parse_specs(shapes), model)
     if example is None:
         watch.note(Note(NoteKind.NEEDS_SHAPES, node=model.name, detail="x"))
         raise ValueError("The file does not give the shape of the model's input.")
 
+    is_changed = not file.is_keras_3 and '"hard_sigmoid"' in json.dumps(file.config)
+
     def amend(capture: Capture) -> None:
+        if is_changed:
+            capture.notices += (_HARD_SIGMOID[watch.keras],)
         if missing:
             capture.start.variables = {}
             capture.notices += (

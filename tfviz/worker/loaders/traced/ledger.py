@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from tfviz.graph.entries import Note
 from tfviz.graph.nodes import SourceLine
-from tfviz.worker import internals
 from tfviz.worker.capture import Capture, State
 from tfviz.worker.loaders.script.watch import Watch
 from tfviz.worker.loaders.traced import variables
@@ -52,20 +51,14 @@ class Ledger:
             self._thread.aside = before
 
     @contextmanager
-    def unseen(self) -> Iterator[None]:
-        """For our own ops, which the script's tapes must not record either."""
-        with self.aside(), internals.record.stop_recording():
-            yield
-
-    @contextmanager
     def hearing(self) -> Iterator[Heard]:
         """Yields what the tapped functions that run in the block draw."""
-        with self.unseen():
+        with self.aside():
             heard = self.taps.listen()
         try:
             yield heard
         finally:
-            with self.unseen():
+            with self.aside():
                 self.taps.stop_listening()
 
     def variable_line(self, handle: Any) -> SourceLine | None:

@@ -56,8 +56,3 @@ def make_variable(node: Any, handle: Any) -> None:
     node.attr["shape"].shape.CopyFrom(shape.as_proto())
     node.attr["shared_name"].s = node.name.encode()
     node.attr["container"].s = b""
-
-
-def short_device(device: str) -> str:
-    spec = tf.DeviceSpec.from_string(device)
-    return f"/device:{spec.device_type}:{spec.device_index or 0}"

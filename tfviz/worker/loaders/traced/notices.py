@@ -15,6 +15,10 @@ RECORDED = (
     "This is eager code, recorded as it ran. Python's own branches and loops, the inputs' shapes, "
     "and values that passed through Python or NumPy are fixed as they were recorded."
 )
+FAILED_CALL = (
+    "This opens with the arguments of call {call}, which ended the script, and with the variables "
+    "as that call left them."
+)
 TOO_MANY_DRAWS = (
     "This call drew more random numbers or batches than can be kept. The first are the script's "
     "own; later ones are drawn afresh."

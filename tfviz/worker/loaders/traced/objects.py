@@ -31,18 +31,17 @@ def capture(subject: Any, examples: Sequence[Any], sink: Sink) -> None:
     scopes = naming.running_scopes(watch.sources)
     watch.sources.floor = sys._getframe()
     try:
-        with internals.record.stop_recording():
-            if isinstance(subject, tf.Graph | tf.compat.v1.GraphDef | tf.compat.v1.Session):
-                _graph(watch, subject, examples)
-            elif keras_of(subject) is not None:
-                _model(watch, subject, examples)
-            elif callable(subject):
-                _function(watch, subject, examples, scopes)
-            else:
-                raise ModelError(
-                    f"tfviz cannot show a {type(subject).__name__}. Give it a function, a "
-                    "tf.function, a Keras model or layer, a Graph, a GraphDef or a Session."
-                )
+        if isinstance(subject, tf.Graph | tf.compat.v1.GraphDef | tf.compat.v1.Session):
+            _graph(watch, subject, examples)
+        elif keras_of(subject) is not None:
+            _model(watch, subject, examples)
+        elif callable(subject):
+            _function(watch, subject, examples, scopes)
+        else:
+            raise ModelError(
+                f"tfviz cannot show a {type(subject).__name__}. Give it a function, a "
+                "tf.function, a Keras model or layer, a Graph, a GraphDef or a Session."
+            )
     except TfvizError:
         raise
     except Exception as error:

@@ -20,7 +20,8 @@ CHOICE = "If"  # The op of a failed node whose branches do not match.
 
 # Where TensorFlow and AutoGraph compare what two branches return.
 _BRANCH_CHECKS = frozenset(
-    {"_check_same_outputs", "verify_tf_cond_vars", "_verify_tf_cond_branch_vars"}
+    {"_check_same_outputs", "_make_indexed_slices_indices_types_match"}
+    | {"_verify_tf_cond_vars", "_verify_tf_cond_branch_vars"}
 )
 
 
@@ -58,6 +59,11 @@ class Origin:
         """The same for functions that one `def` makes again and again."""
         return self.name if self.function is None else self.function.__code__
 
+    @property
+    def is_tensorflows(self) -> bool:
+        """One that `tf.function` makes for itself, as to initialise variables."""
+        return getattr(self.function, "__module__", "") == internals.Function.__module__
+
     def scopes(self) -> list[Mapping[str, Any]]:
         found: list[Mapping[str, Any]] = [{"self": self.owner}]
         if self.is_users:
@@ -72,7 +78,7 @@ class FailedTrace:
     error: BaseException
     graph: Any
     origin: Origin
-    passed: list[Any]  # For the graph's arguments: eager tensors, or None.
+    passed: list[Any] | None  # For the graph's arguments, if it was called with values.
 
 
 class Tracing:
@@ -112,7 +118,7 @@ class Tracing:
             concrete = trace(function_type, context, graph, options)
         except Exception as error:
             if self.failed is None or self.failed.error not in failures.chain(error):
-                passed = _tensors(function_type, args, kwargs, graph)
+                passed = _tensors(function_type, args, kwargs)
                 self.failed = FailedTrace(error, graph, origin, passed)
             raise
         self._origins[concrete] = origin
@@ -124,10 +130,12 @@ class Tracing:
         """Gives branches that do not match a failed op to stand for them."""
         try:
             return build(pred, *args, **kwargs)
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, AssertionError) as error:
             frames = traceback.walk_tb(error.__traceback__)
             if _BRANCH_CHECKS.isdisjoint(frame.f_code.co_name for frame, _ in frames):
                 raise
+            if isinstance(error, AssertionError):  # TensorFlow says only "[2, 1]".
+                error = ValueError(f"The branches return different numbers of tensors: {error}.")
             fail = functools.partial(_raise, error)
             return failures.build_op(self._sources, fail, CHOICE, cond=pred, input=[], name="cond")
 
@@ -136,15 +144,11 @@ def _raise(error: BaseException, *_: Any, **__: Any) -> NoReturn:
     raise error
 
 
-def _tensors(function_type: Any, args: Any, kwargs: Any, graph: Any) -> list[Any]:
-    unknown = [None] * len(graph.inputs)
-    if not tf.executing_eagerly():
-        return unknown
+def _tensors(function_type: Any, args: Any, kwargs: Any) -> list[Any] | None:
     try:
-        tensors = passed_tensors(function_type, args, kwargs)
-    except (TypeError, ValueError):
-        return unknown
-    return tensors if tensors and len(tensors) == len(unknown) else unknown
+        return passed_tensors(function_type, args, kwargs) if tf.executing_eagerly() else None
+    except (TypeError, ValueError):  # The arguments may be the very fault.
+        return None
 
 
 def passed_tensors(function_type: Any, args: Any, kwargs: Any) -> list[Any] | None:

@@ -105,7 +105,7 @@ class _Builder:
         alias = "" if scope or python_name == name else python_name
         node = self._node(name, Marks(line, layer=step.marks.layer, alias=alias))
         nodes.make_variable(node, handle)
-        node.device = nodes.short_device(handle.device) if self._has_devices else ""
+        node.device = handle.device if self._has_devices else ""
         self._tensors[_id(handle)] = f"{name}:0"
         self.handles[name] = handle
         if step.before.get(id(handle)) is not None:
@@ -184,7 +184,7 @@ class _Builder:
         _set_attributes(node, step)
         nodes.set_shapes(node, [t.shape for t in (step.inputs if step.rule else step.outputs)])
         if self._has_devices and (placed := [*step.outputs, *step.inputs]):
-            node.device = nodes.short_device(placed[0].device)
+            node.device = placed[0].device
         self._tensors |= {_id(tensor): f"{name}:{slot}" for slot, tensor in enumerate(step.outputs)}
         draws = self.capture.start.draws
         if step.op in ops.RANDOM:

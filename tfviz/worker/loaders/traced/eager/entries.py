@@ -67,7 +67,7 @@ class Entries:
             self._watch.note(Note(NoteKind.NOTICE, message))
             return
         name = known.capture.name if known else self._watch.entry_name(_name(work))
-        with self._ledger.unseen():
+        with self._ledger.aside():
             tracked, notes = build(name, stretch, kept, self._ledger)
         tracked.calls = known.calls if known else runs
         tracked.capture.notices += (_CUT_SHORT,) if is_cut_short else ()

@@ -56,7 +56,7 @@ class Recorder:
             yield
 
     def before_function(self) -> None:
-        with self._ledger.unseen():
+        with self._ledger.aside():
             self._log.leave_off()
         self._shadows.lose_track()
 
@@ -80,13 +80,14 @@ class Recorder:
 
     def _op_ran(
         self,
-        op: str,
+        op_type: str | bytes,
         inputs: Sequence[Any],
         attrs: Sequence[Any],
         outputs: Sequence[Any] | None,
         op_name: str | None = None,
         graph: Any = None,
     ) -> None:
+        op = op_type.decode() if isinstance(op_type, bytes) else op_type
         if graph is not None or op in _NO_STEPS:
             return
         if op == "VarHandleOp" and outputs:
@@ -100,7 +101,7 @@ class Recorder:
             self._step_begins()
         elif not op.startswith("__") and (place := self._new_place(op, inputs)):
             step = Step(op, inputs, attrs, outputs or (), has_effect=steps.op_has_effect(op))
-            with self._ledger.unseen():
+            with self._ledger.aside():
                 self._add_hidden_reads(step, sys._getframe(1), place)
                 self._add(step, place, op_name)
 
@@ -142,7 +143,8 @@ class Recorder:
         name = op_name or step.op
         scope = "" if name.endswith("/") else internals.context.context().scope_name
         step.name = scope + name.rstrip("/")
-        step.forward, step.is_kept = self._forward, place.in_custom_gradient
+        step.forward = self._forward
+        step.is_kept |= place.in_custom_gradient
         step.marks.backward = self._target is not None
         step.marks.update = place.in_optimizer and not step.marks.backward
         step.marks.source = self._sources.line_in(place.frames[-1])
@@ -163,13 +165,13 @@ class Recorder:
         if place is None:
             return call(function, *inputs)
         step = Step(steps.CALL, inputs, (), (), function=function)
-        with self._ledger.unseen():
+        with self._ledger.aside():
             step.has_effect = steps.function_has_effect(function)
             self._shadows.regain_track()
         with self._ledger.aside(), self._ledger.hearing() as step.heard:
             outputs = call(function, *inputs)
         step.outputs = outputs or ()
-        with self._ledger.unseen():
+        with self._ledger.aside():
             self._add(step, place, function.graph.name.lstrip("_"))
         return outputs
 
@@ -181,7 +183,7 @@ class Recorder:
             fail(status, name)
         except tf.errors.OpError as error:
             if caller is not None and place.site and not place.is_chore:
-                with self._ledger.unseen():
+                with self._ledger.aside():
                     self._keep_failure(error, caller, place)
             raise
 
@@ -211,14 +213,16 @@ class Recorder:
             return run(tape, targets, sources, **kwargs)
         with replaced(self, "_target", targets[0]):
             gradients = run(tape, targets, sources, **kwargs)
-            for source, gradient in zip(sources, gradients, strict=True):
-                is_constant = isinstance(gradient, tf.Tensor) and not self._producer(gradient)
-                if is_constant:  # As of x + 1. It needs a node all the same.
-                    with self._ledger.unseen():
-                        attrs = ("T", gradient.dtype)
-                        self._add(Step("Identity", [gradient], attrs, [gradient]), place)
-                link = Link(source, gradient, targets[0], True, self._sources.here())
-                self._log.links.append(link)
+            # A constant gradient, as of x + 1, needs an op of its own to be a result.
+            gradients = [
+                tf.identity(each)
+                if isinstance(each, tf.Tensor) and not self._producer(each)
+                else each
+                for each in gradients
+            ]
+        line = self._sources.here()
+        pairs = zip(sources, gradients, strict=True)
+        self._log.links += [Link(of, each, targets[0], True, line) for of, each in pairs]
         return gradients
 
     def _producer(self, tensor: Any) -> Step | None:
@@ -240,24 +244,30 @@ class Recorder:
             yield
 
     def _rule_recorded(
-        self, record: Any, op: str, outputs: Any, inputs: Any, rule: Any, *args: Any, **kwargs: Any
+        self,
+        record: Any,
+        op: str,
+        outputs: Any,
+        inputs: Any,
+        backward_function: Any,
+        forward_function: Any = None,
     ) -> Any:
         """Calls and custom gradients reach a tape with a backward function of their own."""
         step = self._producer(outputs[0]) if self._is_listening and outputs else None
         if step is None:
-            return record(op, outputs, inputs, rule, *args, **kwargs)
+            return record(op, outputs, inputs, backward_function, forward_function)
         if step.is_kept and step.op == "Identity":  # What `tf.custom_gradient` returns.
             tensors = [*outputs, *inputs]
             attrs = ("T", [tensor.dtype for tensor in tensors])
-            step = Step("IdentityN", tensors, attrs, list(outputs), rule=rule)
-            with self._ledger.unseen():
+            step = Step("IdentityN", tensors, attrs, list(outputs), rule=backward_function)
+            with self._ledger.aside():
                 self._add(step, self._stack.place(), op)
 
         def followed_rule(*gradients: Any) -> Any:
             with self._differentiating(step, gradients):
-                return rule(*gradients)
+                return backward_function(*gradients)
 
-        return record(op, outputs, inputs, followed_rule, *args, **kwargs)
+        return record(op, outputs, inputs, followed_rule, forward_function)
 
 
 def _handles(step: Step) -> list[Any]:

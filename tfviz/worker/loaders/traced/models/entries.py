@@ -21,6 +21,7 @@ PREDICT = "predict"
 TRAINING = "forward (training)"
 TRAIN_STEP = "train step"
 
+_PLAIN_SPECS = ("TensorSpec", "PerReplicaSpec")
 _BATCH_PARTS = ("x", "y", "sample_weight")
 
 
@@ -184,11 +185,18 @@ class ModelEntries:
 
     def fitted_step(self, concrete: Any, passed: Sequence[Any]) -> TracedEntry:
         """From the very function that `fit` and `train_on_batch` run."""
-        batch, from_iterator = batch_structure(concrete)
-        takes_batch = any(op.type == "IteratorGetNext" for op in concrete.graph.get_operations())
-        has_inputs = batch is not None and (takes_batch or not from_iterator)
-        names = batch_names(self.model, batch) if has_inputs else []
-        return self._step(concrete, passed, names, from_iterator=has_inputs and from_iterator)
+        batch = Batch.of(concrete)
+        if batch is None:
+            return self._step(concrete, passed, [], from_iterator=False)
+        names = [
+            f"replica_{replica}/{name}" if replica else name
+            for name in batch_names(self.model, batch.specs)
+            for replica in range(batch.replicas)
+        ]
+        if not batch.from_iterator:
+            return self._step(concrete, passed, names, from_iterator=False)
+        is_single = any(op.type == "IteratorGetNext" for op in concrete.graph.get_operations())
+        return self._step(concrete, passed, names if is_single else [], from_iterator=is_single)
 
     def train_step(self, example: Example, labels: Any = None) -> TracedEntry:
         """For a model that is compiled. Without `labels`, their shape follows from the loss."""
@@ -226,19 +234,37 @@ def _in_order(results: Any) -> list[Any]:
     return list(tf.nest.flatten(results))
 
 
-def batch_structure(concrete: Any) -> tuple[Any, bool]:
-    """The specs of the batch that one of Keras's own functions takes, if it takes a plain one.
+@dataclass(frozen=True)
+class Batch:
+    """What one of Keras's own step functions takes."""
 
-    Also whether it comes from an iterator, as in Keras 2.
-    """
-    (data, *_), _ = concrete.structured_input_signature
-    from_iterator = isinstance(data, tf.data.IteratorSpec)
-    if from_iterator:
-        data = data.element_spec
-    elif isinstance(data, list) and data:  # Keras 3 predicts on a list of batches.
-        data = data[0]
-    is_plain = all(isinstance(leaf, tf.TensorSpec | None) for leaf in tf.nest.flatten(data))
-    return (data if is_plain else None), from_iterator
+    specs: Any  # Those of one replica.
+    replicas: int
+    from_iterator: bool  # As in Keras 2.
+
+    @classmethod
+    def of(cls, concrete: Any) -> "Batch | None":
+        """None unless it is made of plain tensors."""
+        (data, *_), _ = concrete.structured_input_signature
+        from_iterator = isinstance(data, tf.data.IteratorSpec)
+        if from_iterator:
+            data = internals.element_spec(data)
+        elif isinstance(data, list) and data:  # Keras 3 predicts on a list of batches.
+            data = data[0]
+        leaves = tf.nest.flatten(data)
+        if not all(leaf is None or type(leaf).__name__ in _PLAIN_SPECS for leaf in leaves):
+            return None
+        parts = [tf.nest.flatten(leaf, expand_composites=True) for leaf in leaves]
+        specs = tf.nest.pack_sequence_as(data, [each[0] for each in parts])
+        return cls(specs, max(map(len, parts)), from_iterator)
+
+    def example(self, tensors: Sequence[Any]) -> Example:
+        """The model's input, from the tensors of a call; with none, only its shapes."""
+        x = Example((self.specs[0] if isinstance(self.specs, tuple | list) else self.specs,))
+        starts = range(0, len(tensors), self.replicas)
+        if self.replicas > 1:
+            tensors = [tf.concat(tensors[at : at + self.replicas], axis=0) for at in starts]
+        return x.with_tensors(tensors) if tensors else x
 
 
 def _label_specs(model: Any, x: Any) -> Any:

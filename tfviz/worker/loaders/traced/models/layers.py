@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,19 +61,22 @@ class Layers:
         self.on_made: Callable[[Any], None] | None = None
 
     @contextmanager
-    def followed(self) -> Iterator[None]:
+    def followed(self, also: Callable[[Any], Any] = nullcontext) -> Iterator[None]:
+        """`also(package)` is a context manager that is entered for each Keras, once imported."""
+
+        @contextmanager
+        def patched(keras: Any) -> Iterator[None]:
+            with (
+                wrapped(keras.layers.Layer, "__init__", self._make),
+                wrapped(keras.layers.Layer, "__call__", self._call),
+                also(keras),
+            ):
+                yield
+
         with ExitStack() as stack:
             stack.enter_context(wrapped(internals.ops.Graph, "_create_op_helper", self._op_built))
             for package in PACKAGES:
-                stack.enter_context(once_imported(package, self._patched))
-            yield
-
-    @contextmanager
-    def _patched(self, keras: Any) -> Iterator[None]:
-        with (
-            wrapped(keras.layers.Layer, "__init__", self._make),
-            wrapped(keras.layers.Layer, "__call__", self._call),
-        ):
+                stack.enter_context(once_imported(package, patched))
             yield
 
     def line_of(self, layer: Any) -> SourceLine | None:

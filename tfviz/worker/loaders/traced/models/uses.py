@@ -13,16 +13,15 @@ from tfviz import limits
 from tfviz.graph import ops
 from tfviz.graph.entries import Note, NoteKind
 from tfviz.worker import internals
-from tfviz.worker.loaders.script.patches import once_imported, replaced, wrapped
+from tfviz.worker.loaders.script.patches import replaced, wrapped
 from tfviz.worker.loaders.traced import notices, variables
 from tfviz.worker.loaders.traced.attempts import attempted
 from tfviz.worker.loaders.traced.calls import Call, Calls, Followed, Listener
 from tfviz.worker.loaders.traced.concrete import TracedEntry
 from tfviz.worker.loaders.traced.draws import Heard
 from tfviz.worker.loaders.traced.ledger import Ledger, Tracked
-from tfviz.worker.loaders.traced.models import entries
-from tfviz.worker.loaders.traced.models.entries import Example, ModelEntries
-from tfviz.worker.loaders.traced.models.layers import PACKAGES, Layers, is_model
+from tfviz.worker.loaders.traced.models.entries import Batch, Example, ModelEntries
+from tfviz.worker.loaders.traced.models.layers import Layers, is_model
 from tfviz.worker.loaders.traced.shapes import parse_specs
 
 _TRAINS = ("fit", "train_on_batch")
@@ -59,14 +58,7 @@ class Uses:
         layers.around_outermost = self._layer_called
 
     @contextmanager
-    def followed(self) -> Iterator[None]:
-        with ExitStack() as stack:
-            for package in PACKAGES:
-                stack.enter_context(once_imported(package, self._patched))
-            yield
-
-    @contextmanager
-    def _patched(self, keras: Any) -> Iterator[None]:
+    def followed_in(self, keras: Any) -> Iterator[None]:
         with ExitStack() as stack:
             for method in (*_TRAINS, *_PREDICTS, *_TESTS):
                 around = functools.partial(self._method, method)
@@ -110,7 +102,7 @@ class Uses:
             self._ledger.last_called = tracked
         if (False in use.forward) if method in _PREDICTS else (use.example is not None):
             return self._calls.run_tapped(call)
-        with self._ledger.unseen():
+        with self._ledger.aside():
             before = _values_by_handle(use.entries.model)
         with self._ledger.hearing() as heard:
             results = self._calls.run_tapped(call)
@@ -151,7 +143,7 @@ class Uses:
                 if tf.executing_eagerly() and not internals.record.could_possibly_record():
                     self._ledger.last_called = tracked
             return run()
-        with self._ledger.unseen():
+        with self._ledger.aside():
             example = _example_of(model, args, kwargs)
         use = None if example is None else self._use(model)
         if use is None or example is None:
@@ -159,7 +151,7 @@ class Uses:
         if not tf.executing_eagerly():
             use.example = use.example or example.with_tensors(example.specs())
             return run()
-        with self._ledger.unseen():
+        with self._ledger.aside():
             before = _values_by_handle(model)
         with _overheard(before) as drawn:
             results = run()
@@ -186,7 +178,7 @@ class Uses:
             if called
             else self._ledger.last_called is None
         )
-        with self._ledger.unseen(), attempted(self._watch, model.name, line):
+        with self._ledger.aside(), attempted(self._watch, model.name, line):
             entry = use.entries.forward(example, training=training)
             now = entry.variables()
             start = {n: values.get(id(entry.handles[n]), value) for n, value in now.items()}
@@ -263,15 +255,11 @@ def _example_of(model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Ex
 
 def _example_in(call: Call, heard: Heard) -> Example | None:
     """The model's input in a call of one of Keras's own functions."""
-    batch, from_iterator = entries.batch_structure(call.concrete)
-    if batch is None:
-        return None
-    x = Example((batch[0] if isinstance(batch, tuple | list) else batch,))
-    tensors = call.passed
-    if from_iterator:
-        taken = (results[0] for (_, op), results in heard.items() if "IteratorGetNext" in op)
-        tensors = next(taken, ())
-    return x.with_tensors(tensors) if tensors else x
+    batch = Batch.of(call.concrete)
+    if batch is None or not batch.from_iterator:
+        return batch and batch.example(call.passed)
+    taken = (results[0] for (_, op), results in heard.items() if "IteratorGetNext" in op)
+    return batch.example(next(taken, ()))
 
 
 @contextmanager
@@ -279,7 +267,8 @@ def _overheard(values: dict[int, Any]) -> Iterator[list[tuple[str, Any]]]:
     """Yields what an eager call draws. Adds to `values` the variables that it creates."""
     drawn: list[tuple[str, Any]] = []
 
-    def hear(op: str, inputs: Any, _: Any, outputs: Any, *__: Any, **___: Any) -> None:
+    def hear(op_type: str | bytes, inputs: Any, _: Any, outputs: Any, *__: Any, **___: Any) -> None:
+        op = tf.compat.as_str(op_type)
         if op in ops.RANDOM:
             drawn.append((op, outputs))
         elif op == "AssignVariableOp" and id(inputs[0]) not in values:

@@ -1,0 +1,141 @@
+import numpy as np
+import pytest
+
+from tests.worker.loaders.traced.playing import assert_close, inputs_of, outputs_of
+from tfviz.graph.entries import NoteKind
+
+both = pytest.mark.parametrize("keras", [2, 3])
+
+
+@both
+def test_a_fitted_model_has_three_entries_that_give_the_scripts_values(script, keras):
+    model = script(
+        """
+        from tensorflow.keras import Input, Sequential, callbacks, layers
+        x, y = np.random.rand(20, 4), np.random.randint(0, 3, 20)
+        model = Sequential([
+            Input((4,), name="petals"),
+            layers.Dense(8, activation="relu", name="hidden"),
+            layers.Dropout(0.5),
+            layers.Dense(3, activation="softmax"),
+        ], name="net")
+        model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
+        losses = []
+        log = callbacks.LambdaCallback(on_batch_end=lambda _, logs: losses.append(logs["loss"]))
+        model.fit(x, y, batch_size=8, epochs=2, verbose=0, callbacks=[log], validation_data=(x, y))
+        np.savez("computed", loss=losses[0], output=model.predict(x[:5], verbose=0))
+        """,
+        keras=keras,
+    )
+    assert list(model.entries) == ["train step", "predict", "forward (training)"]
+    step, predict, training = model.entries.values()
+    assert (model.default, step.calls) == ("predict", 6)
+    assert (inputs_of(step), inputs_of(predict)) == (["petals", "y"], ["petals"])
+    assert outputs_of(step) == ["accuracy", "loss", "updates"]
+    assert (predict.training, predict.other_mode) == (False, training.name)
+    assert (training.training, training.other_mode) == (True, predict.name)
+    assert not any(entry.notices for entry in model.entries.values())
+    assert_close(model.run("train step")["loss"], model.computed["loss"])
+    assert model.gradient("net/hidden/kernel").shape == (4, 8)
+    assert_close(model.run("predict")["output"], model.computed["output"])
+    assert model.run("predict", petals=np.ones((1, 4)))["output"].shape == (1, 3)
+    assert not np.allclose(model.run(training.name)["output"], model.computed["output"])
+    for name in ("net/hidden/MatMul", "net/hidden/kernel"):
+        node = model.graphs["predict"].nodes[name]
+        assert (node.layer, node.source.line) == ("net/hidden\tDense", 6)
+
+
+@both
+def test_an_lstms_train_step_leaves_every_variable_as_train_on_batch_does(script, keras):
+    model = script(
+        """
+        inputs = tf.keras.Input((5,), dtype="int32")
+        hidden = tf.keras.layers.LSTM(4, dropout=0.2)(tf.keras.layers.Embedding(9, 3)(inputs))
+        model = tf.keras.Model(inputs, tf.keras.layers.Dense(1)(hidden))
+        model.compile("adam", "mse")
+        model.train_on_batch(np.random.randint(0, 9, (6, 5)), np.random.rand(6, 1))
+        slots = model.optimizer.variables
+        np.savez("computed", *[v.numpy() for v in model.weights + list(slots)])
+        """,
+        keras=keras,
+    )
+    model.run("train step")
+    left = list(model.variables.values())
+    assert len(model.computed) >= 19
+    for expected in model.computed.values():
+        assert any(v.shape == expected.shape and np.allclose(v, expected, 1e-5, 1e-9) for v in left)
+
+
+@both
+def test_a_subclassed_model_called_in_training_mode_gives_the_scripts_values(script, keras):
+    model = script(
+        """
+        class Net(tf.keras.Model):
+            def __init__(self):
+                super().__init__(name="net")
+                self.dense = tf.keras.layers.Dense(6, name="dense")
+                self.drop = tf.keras.layers.Dropout(0.5)
+                self.norm = tf.keras.layers.BatchNormalization(name="norm")
+            def call(self, image, training=False):
+                hidden = self.drop(self.dense(image), training=training)
+                return tf.tanh(self.norm(hidden, training=training))
+        net = Net()
+        output = net(np.random.rand(3, 6), training=True)
+        np.savez("computed", output=output, mean=net.norm.moving_mean.numpy())
+        """,
+        keras=keras,
+    )
+    assert list(model.entries) == ["forward (training)", "predict"]
+    assert inputs_of(model.entries[model.default]) == ["image"]
+    assert_close(model.run()["output"], model.computed["output"])
+    assert_close(model.variables["net/norm/moving_mean"], model.computed["mean"])
+    nodes = model.graphs["predict"].nodes
+    assert (nodes["net/dense/MatMul"].source.line, nodes["net/Tanh"].source.line) == (5, 10)
+
+
+@both
+def test_a_model_that_is_only_defined_and_compiled_can_be_fed_and_trained(script, keras):
+    model = script(
+        """
+        a, b = tf.keras.Input((2,), name="a"), tf.keras.Input((1,), name="b")
+        inner = tf.keras.Sequential([tf.keras.layers.Dense(1, kernel_initializer="ones")])
+        model = tf.keras.Model([a, b], inner(tf.keras.layers.Concatenate()([a, b])))
+        model.compile(tf.keras.optimizers.SGD(0.1), "mse")
+        """,
+        keras=keras,
+    )
+    assert list(model.entries) == ["predict", "forward (training)", "train step"]
+    assert model.run(a=[[1, 2]], b=[[3]]) == {"output": 6}
+    assert model.run("train step", a=[[1, 2]], b=[[3]], y=[[5]]) == {"loss": 1}
+    (kernel,) = (value for name, value in model.variables.items() if name.endswith("kernel"))
+    assert_close(kernel[:, 0], [0.8, 0.6, 0.4])
+
+
+def test_a_model_without_shapes_asks_for_them(script):
+    text = """
+        model = tf.keras.Sequential([tf.keras.layers.Dense(2)], name="net")
+        tf.constant(1) + 1
+    """
+    assert [note.node for note in script(text).noted(NoteKind.NEEDS_SHAPES)] == ["net"]
+    model = script(text, shapes={"net": "[?, 3]"})
+    assert model.run(**{inputs_of(model.entries["predict"])[0]: np.ones((4, 3))})[
+        "output"
+    ].shape == (4, 2)
+
+
+def test_a_model_trained_by_a_function_keeps_its_layers_there(script):
+    model = script("""
+        net = tf.keras.Sequential([tf.keras.layers.Dense(1, name="dense")], name="net")
+        optimizer = tf.keras.optimizers.SGD(0.1)
+        @tf.function
+        def step(x, y):
+            with tf.GradientTape() as tape:
+                loss = tf.reduce_mean((net(x, training=True) - y) ** 2)
+            optimizer.apply_gradients(zip(tape.gradient(loss, net.weights), net.weights))
+            return loss
+        loss = step(tf.ones([2, 3]), tf.ones([2, 1]))
+        np.savez("computed", loss=loss, kernel=net.weights[0].numpy())
+    """)
+    assert list(model.entries) == ["step", "predict", "forward (training)"]
+    assert_close(model.run()["loss"], model.computed["loss"])
+    assert_close(model.variables["net/dense/kernel"], model.computed["kernel"])
