@@ -1,7 +1,6 @@
 import textwrap
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from tfviz.graph.entries import ModelRequest
@@ -35,12 +34,6 @@ class Opened:
 
     def noted(self, kind):
         return [note for note in self.notes if note.kind is kind]
-
-    @property
-    def computed(self):
-        """What the script saved with `np.savez("computed", ...)`."""
-        with np.load("computed.npz") as saved:
-            return dict(saved)
 
 
 @pytest.fixture

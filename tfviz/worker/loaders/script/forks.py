@@ -5,6 +5,7 @@ A child that never touches TensorFlow, such as one that reads data, is left alon
 
 import os
 import select
+import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -57,6 +58,7 @@ class _Guard:
             return pid
         self._watch.sink = _Silence()
         self._children.clear()
+        signal.set_wakeup_fd(-1)  # The child's signals are not the parent's Stop.
         if started:
             self._is_doomed_child = True
             internals.op_callbacks.add_op_callback(self._op_ran)

@@ -19,7 +19,7 @@ from tfviz.worker.loaders.script.dialect import Dialect, dialect_of
 from tfviz.worker.loaders.script.live import building
 from tfviz.worker.loaders.script.notebook import read_notebook
 from tfviz.worker.loaders.script.program import Program, read_script
-from tfviz.worker.loaders.script.stopping import Stopper
+from tfviz.worker.loaders.script.stopping import STOPPED, Stopper
 from tfviz.worker.loaders.script.tf1 import sessions
 from tfviz.worker.loaders.script.watch import ScriptStopped, Watch
 from tfviz.worker.loaders.traced import hooks
@@ -56,7 +56,7 @@ def _behaviour(dialect: Dialect) -> Iterator[None]:
     with ExitStack() as stack:
         stack.callback(tf.compat.v1.enable_v2_behavior)
         stack.callback(internals.forget_defaults)
-        if dialect.old_names:
+        if dialect.is_tf1:
             # The TensorFlow that the script was written for gave none of these warnings.
             stack.enter_context(internals.deprecation.silence())
             stack.enter_context(warnings.catch_warnings())
@@ -73,7 +73,7 @@ def _execute(program: Program, namespace: dict[str, Any], watch: Watch, stopper:
             for piece in program.pieces:
                 exec(compile(piece.code, piece.filename, "exec", dont_inherit=True), namespace)
     except (ScriptStopped, KeyboardInterrupt):
-        watch.stopped = watch.stopped or "The script was stopped before its end."
+        watch.stopped = watch.stopped or STOPPED
     except BaseException as error:
         succeeded = isinstance(error, SystemExit) and error.code in (None, 0)
         if not succeeded and not watch.stopped:

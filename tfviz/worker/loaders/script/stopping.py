@@ -1,5 +1,6 @@
 """Ends a script from outside: at Stop, at the time limit, or when another thread asks."""
 
+import os
 import signal
 import threading
 import time
@@ -9,8 +10,9 @@ from types import FrameType
 
 from tfviz.worker.loaders.script.watch import ScriptStopped, Watch
 
+STOPPED = "The script was stopped before its end."
 _TICK_SECONDS = 0.05
-_INSIST_SECONDS = 1.0  # A bare `except:` swallows the first request.
+_INSIST_SECONDS = 0.5  # A bare `except:` swallows the first request.
 
 
 class Stopper:
@@ -33,17 +35,42 @@ class Stopper:
         clock = threading.Thread(target=self._keep_time, name="tfviz time limit", daemon=True)
         clock.start()
         try:
-            self._running = True
-            yield
+            with self._overhearing():
+                self._running = True
+                try:
+                    yield
+                finally:
+                    self._running = False
         finally:
-            self._running = False
             self._ended.set()
             clock.join()
 
+    @contextmanager
+    def _overhearing(self) -> Iterator[None]:
+        """Learns of an interrupt even while the script is inside TensorFlow, where no handler runs."""
+        reader, writer = os.pipe()
+        if os.name == "posix":
+            os.set_blocking(writer, False)
+
+        def overhear() -> None:
+            with open(reader, "rb", buffering=0) as signals:
+                while number := signals.read(1):
+                    if number[0] == signal.SIGINT:
+                        self._watch.stopped = self._watch.stopped or STOPPED
+
+        threading.Thread(target=overhear, name="tfviz stop", daemon=True).start()
+        before = signal.set_wakeup_fd(writer, warn_on_full_buffer=False)
+        try:
+            yield
+        finally:
+            signal.set_wakeup_fd(before)
+            os.close(writer)
+
     def _interrupted(self, number: int, frame: FrameType | None) -> None:
-        if not self._watch.stopped:
-            self._watch.stopped = "The script was stopped before its end."
-        if self._running:
+        self._watch.stopped = self._watch.stopped or STOPPED
+        # Half a message would spoil the channel. The clock will ask again.
+        callers = (caller.f_locals.get("self") for caller in self._watch.sources.frames())
+        if self._running and all(caller is not self._watch.sink for caller in callers):
             raise ScriptStopped
 
     def _keep_time(self) -> None:

@@ -86,11 +86,8 @@ class Calls:
         start = State(feeds, memory.variables())
         if first:
             self._begin(call, capture, start, memory)
-        try:
-            results = self._execute_recording(call, request, memory, execute, start)
-        finally:
-            if first:
-                self._changed(call)
+            self._changed(call)  # Beforehand, since the call may crash or never end.
+        results = self._execute_recording(call, request, memory, execute, start)
         if checks and not self._stayed_finite(results, start, memory):
             self._begin(call, capture, start, memory)
             self._watch.stop_not_finite(capture.name, capture.calls)
@@ -138,7 +135,11 @@ class Calls:
         names = [tensor.name for tensor in (*request.tensors, *further)]
         values = dict(zip(names, results, strict=True)) | start.feeds
         for op in call.plan.draws:
-            start.draws[op.name] = [[as_array(values[tensor.name]) for tensor in op.outputs]]
+            drew = {tensor.name: as_array(values[tensor.name]) for tensor in op.outputs}
+            if op in call.plan.given:
+                start.feeds |= drew
+            else:
+                start.draws[op.name] = [list(drew.values())]
         return results[: len(request.tensors)]
 
     @staticmethod

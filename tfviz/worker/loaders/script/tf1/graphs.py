@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import tensorflow as tf
 
+from tfviz.graph import ops as kinds
 from tfviz.graph.entries import EntryKind
 from tfviz.worker.capture import Capture, State
 from tfviz.worker.loaders.script.live.failures import failed_op
@@ -14,6 +15,12 @@ from tfviz.worker.loaders.script.tf1 import naming
 from tfviz.worker.loaders.script.tf1.symptoms import Growth
 from tfviz.worker.loaders.script.watch import Watch
 
+# Taking from a queue that nothing fills would wait for ever.
+_QUEUES = {
+    op: "The script's own threads or earlier calls filled this queue. Feed its outputs instead."
+    for op in kinds.BATCH_SOURCES
+    if op.startswith("Queue")
+}
 # A `py_func` lives only as long as its graph, and entries call it after the script has ended.
 _graphs_with_python: list[Any] = []
 
@@ -51,6 +58,7 @@ class ScriptGraph:
             graph_def=marked.graph_def,
             inputs=self._inputs,
             custom_gradients=marked.custom_gradients,
+            refused_ops=_QUEUES,
             family=self._family,
             trainable=frozenset(
                 variable.name.rpartition(":")[0]

@@ -20,8 +20,8 @@ _UNRECORDED = (
     "the script. It draws afresh here, so the numbers differ from the script's."
 )
 _ONE_BATCH = (
-    "{op} takes its batches from {origin}, which ended with the script. Only the batch of the "
-    "script's own call is here; feed its outputs to run on others."
+    "{op} takes its batches from {origin}, which ended with the script. The batch of the "
+    "script's first call is among the feeds instead."
 )
 
 
@@ -38,6 +38,7 @@ class Plan:
     variables: frozenset[Any]  # The variable ops that it touches.
     written: frozenset[Any]  # Those that it may change.
     draws: tuple[Any, ...]  # The random and batch ops whose outputs can be fetched.
+    given: frozenset[Any]  # Those of them that only the script's Session could run.
     resources: frozenset[Any]  # The ops of the tables and iterators that it touches.
     setups: dict[Any, Any]  # Such an op -> the op that fills it in this call.
     notices: tuple[str, ...]
@@ -58,6 +59,7 @@ def plan(graph: Any, fetched: Sequence[Any], fed: Iterable[Any]) -> Plan:
         variables,
         frozenset(variable for variable in variables if _is_written(variable, needed)),
         draws,
+        frozenset(filter(_lost_pipeline, draws)),
         frozenset(op for op in needed if op.type.startswith(("Iterator", "HashTable", "Mutable"))),
         {op.inputs[op.type == "MakeIterator"].op: op for op in needed if _sets_up(op)},
         tuple(notices),

@@ -1,6 +1,7 @@
 """Watches every Session and Graph of a script, and reports their entries."""
 
 import functools
+import os
 import sys
 import threading
 import time
@@ -25,7 +26,8 @@ from tfviz.worker.loaders.script.watch import Watch
 Original = Callable[..., Any]
 
 _TICK_SECONDS = 0.5
-_PATIENCE = 5  # Copying graphs for early reports takes at most a fifth of the script's time.
+# Past the first second, copying graphs for early reports takes at most a fifth of the time.
+_FREE_SECONDS, _PATIENCE = 1.0, 5
 _DRAFT = "graph so far"
 
 
@@ -42,10 +44,13 @@ class _Sessions:
         self._graphs: dict[Any, ScriptGraph] = {}
         self._open: dict[Any, Memory] = {}
         self._memories: dict[ScriptGraph, Memory] = {}  # Of each graph's latest Session.
+        self._running: list[Any] = []
         self._reporting = threading.Lock()
         self._unreported: list[Call] = []
         self._quiet_until = 0.0
+        self._reporting_seconds = 0.0
         self._draft_version = 0
+        self._pid = os.getpid()
 
     def graph_made(self, make: Original, graph: Any) -> None:
         make(graph)
@@ -106,13 +111,34 @@ class _Sessions:
         # With a list of feeds, even an empty one, the callable goes through `run`.
         return make(session, fetches, feed_list or [], *a, **kw)
 
+    def callable_from_options(self, make: Original, session: Any, options: Any) -> Any:
+        """Keras 2 runs its graphs this way, which does not pass through `run`."""
+        if options.tensor_connection:
+            return make(session, options)
+
+        def call(*values: Any, run_metadata: Any = None) -> Any:
+            feeds = dict(zip(options.feed, values, strict=True))
+            fetches = [list(options.fetch), list(options.target)]
+            return session.run(fetches, feeds, options.run_options, run_metadata)[0]
+
+        return call
+
     def _record(self, request: Request, execute: Callable[[list[Any]], list[Any]]) -> list[Any]:
         session = request.session
         graph = self._script_graph(session.graph)
         if session not in self._open:
             self._open[session] = Memory(functools.partial(self._unwatched_run, session))
         memory = self._memories[graph] = self._open[session]
-        return self._calls.run(request, graph, memory, execute)
+        self._running.append(session)
+        try:
+            return self._calls.run(request, graph, memory, execute)
+        finally:
+            self._running.remove(session)
+
+    def cancel_runs(self) -> None:
+        """An endless loop or an empty queue holds the script until its Session is closed."""
+        for session in list(self._running):
+            internals.session.BaseSession.close(session)
 
     def _refused(self, session: Any, fetches: Any, feed_dict: Any, error: Exception) -> None:
         """A call whose feeds the Session would not take is an entry too, with those feeds."""
@@ -137,7 +163,7 @@ class _Sessions:
     def close(self, close: Original, session: Any) -> None:
         if (memory := self._open.get(session)) is not None:
             memory.variables()  # The last chance to read them.
-            del self._open[session]
+            self._open.pop(session, None)
         close(session)
 
     def _report_soon(self, call: Call) -> None:
@@ -153,7 +179,7 @@ class _Sessions:
             calls, self._unreported = self._unreported, []
             for call in calls:
                 self._add(call, default=call is self._calls.latest)
-            self._quiet_until = began + _PATIENCE * (time.monotonic() - began)
+            self._pause_reports(began)
 
     def report_draft(self) -> None:
         """Shows the graph of a script that is busy with something else before its first run."""
@@ -165,7 +191,23 @@ class _Sessions:
             if graphs and graphs[-1].graph.version != self._draft_version:
                 self._draft_version = graphs[-1].graph.version
                 self._watch.sink.add(graphs[-1].whole(_DRAFT, {}), default=True)
-                self._quiet_until = began + _PATIENCE * (time.monotonic() - began)
+                self._pause_reports(began)
+
+    def last_words(self, end: Original, *args: Any) -> None:
+        """The script is about to end this process."""
+        try:
+            if os.getpid() == self._pid:
+                self._quiet_until = 0.0
+                self.report_news()
+                self.report_draft()
+        finally:
+            end(*args)
+
+    def _pause_reports(self, began: float) -> None:
+        took = time.monotonic() - began
+        self._reporting_seconds += took
+        if self._reporting_seconds > _FREE_SECONDS:
+            self._quiet_until = began + _PATIENCE * took
 
     def _has_tf2_entries(self) -> bool:
         return len(self._watch.entries) > len(self._calls.listed)
@@ -214,13 +256,15 @@ def _end(call: Call, *, failed: bool) -> None:
     if capture is None or memory is None or call.last is None:
         return
     last = State(call.last.named_feeds(), memory.variables())
+    if not failed:
+        last.feeds = capture.start.feeds | last.feeds  # With a batch from a queue.
     if failed and capture.calls > 1:
         capture.start = last
         capture.notices += (
             f"It opens as call {capture.calls} began, which is the one that failed.",
         )
     elif call.plan.purpose is Purpose.MODEL and (
-        call.writes_at_start != (memory, memory.writes) or (capture.calls > 1 and last.feeds)
+        call.writes_at_start != (memory, memory.writes) or (capture.calls > 1 and call.last.feeds)
     ):
         capture.final = last
 
@@ -231,7 +275,11 @@ def installed(watch: Watch) -> Iterator[None]:
     ended = threading.Event()
 
     def report_meanwhile() -> None:
+        was_stopped = False
         while not ended.wait(_TICK_SECONDS):
+            if was_stopped:  # An ordinary call has had a tick in which to return.
+                sessions.cancel_runs()
+            was_stopped = bool(watch.stopped)
             sessions.report_news()
             sessions.report_draft()
 
@@ -243,7 +291,10 @@ def installed(watch: Watch) -> Iterator[None]:
             (base, "run", sessions.run),
             (base, "_do_run", sessions.do_run),
             (base, "make_callable", sessions.make_callable),
+            (base, "_make_callable_from_options", sessions.callable_from_options),
             (base, "close", sessions.close),
+            (os, "_exit", sessions.last_words),
+            (os, "abort", sessions.last_words),
         ):
             stack.enter_context(wrapped(owner, name, around))
         reporter.start()
