@@ -119,6 +119,15 @@ def test_a_cond_inside_a_loop_is_named_without_repeats():
     assert graph.regions["while"].predicate == graph.regions["while/cond"].results[0]
 
 
+def test_a_node_keeps_the_name_that_tensorflow_gave_to_its_result():
+    with tf.Graph().as_default() as live:
+        x = tf.constant(4.0, name="x")
+        tf.cond(x > 0, lambda: tf.divide(x, 2, name="halved"), lambda: tf.abs(x, name="layer_0"))
+    flat = flatten(live.as_graph_def())
+    assert flat.origins["cond/true/halved"][1] == "halved_0"
+    assert "cond/false/layer_0" in flat.graph.nodes
+
+
 def test_a_case_has_a_branch_for_each_index():
     branches = [lambda value=value: tf.constant(value) for value in range(3)]
     graph = flatten(

@@ -1,5 +1,6 @@
 """Opens every function of a GraphDef in place."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,8 @@ from tfviz.worker.structure.attributes import dtype_name, shape_of
 from tfviz.worker.structure.library import Library
 from tfviz.worker.structure.names import UniqueNames
 from tfviz.worker.structure.node_reader import NodeReader, Reading
+
+_NUMBERED = re.compile(r"(.*):([0-9]{1,12})")
 
 
 @dataclass(eq=False)
@@ -108,8 +111,8 @@ class Expansion:
     def _tensor(self, text: str, body: _Body, instance: Instance, consumer: str) -> TensorRef:
         """Reads `node`, `node:1` or, as functions write it, `node:output:1`."""
         own, output, slot = text, "", 0
-        if text not in instance.names:
-            own, slot = TensorRef.parse(text[:1000])
+        if text not in instance.names and (numbered := _NUMBERED.fullmatch(text)):
+            own, slot = numbered[1], int(numbered[2])
             if own not in instance.names and instance.function and ":" in own:
                 own, _, output = own.rpartition(":")
         name = self._producer(own, body, instance, consumer)
@@ -187,8 +190,13 @@ class Expansion:
         instance = Instance(name, caller, holder.name)
         self.instances.append(instance)
         self.regions[region.name] = region  # Ahead of those inside it.
+        # TensorFlow gives a result the name of its node, and the node a suffix.
+        displaced = {f"{output.name}_0": output.name for output in function.signature.output_arg}
         for own in (*body.node_defs, *arguments):
-            short = _without_repeat(own, repeated, own in body.arguments)
+            wanted = displaced.get(own, own)
+            if wanted in body.node_defs or wanted in body.arguments:
+                wanted = own
+            short = _without_repeat(wanted, repeated, own in body.arguments)
             instance.names[own] = self._node_names.claim(f"{region.name}/{short}")
         for index, (own, tensor) in enumerate(zip(arguments, passed, strict=True)):
             flat = instance.names[own]
