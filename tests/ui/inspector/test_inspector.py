@@ -42,9 +42,9 @@ def test_a_node_shows_its_line_inputs_value_and_gradient(bench, inspector, qtbot
 
 def test_links_pass_over_reads_to_the_nodes_that_are_drawn(bench, inspector):
     select(bench, "train", "prediction")
-    bench.click(inspector.inputs.links.buttons[1])
+    bench.click(inspector.inputs.links.rows[1].name)
     assert bench.player.view.selected == "b"
-    bench.click(inspector.consumers.links.buttons[0])
+    bench.click(inspector.consumers.links.rows[0].name)
     assert bench.player.view.selected == "prediction"
 
 
@@ -54,6 +54,15 @@ def test_without_a_selection_it_follows_the_step(bench, inspector):
     bench.player.controls.run_to("loss")
     bench.settle()
     assert entries(inspector.value.view) == pytest.approx([23.66])
+
+
+def test_in_the_backward_pass_it_shows_the_node_whose_gradient_has_arrived(bench, inspector):
+    bench.choose("train", run=False)
+    [link] = bench.player.graph.gradients_of["b"]
+    bench.player.controls.run_to(link.values.node)
+    bench.settle()
+    assert inspector.header.title.text() == "b"
+    assert entries(inspector.gradient.view) == pytest.approx([15.6])
 
 
 def test_no_value_is_left_on_show_after_stepping_back(bench, inspector):

@@ -34,7 +34,7 @@ class Actions(Section):
         self.change = add("Change value…", "Ctrl+E", self.change_value, enabled=self._can_change)
         self.pause = add(
             "Break here",
-            "",
+            ["F9", "Ctrl+Shift+B"],
             lambda: breaks.toggle(self._tensor.node),
             enabled=lambda: self._node,
             checked=lambda: self._node in breaks.nodes,
@@ -55,11 +55,11 @@ class Actions(Section):
                 enabled=self._is_number,
                 checked=lambda: self._node in breaks.bounds,
             ),
-            add("Fetch this", "", self._fetch, enabled=live),
+            add("Fetch this", "Ctrl+G", self._fetch, enabled=live),
             add("Feed this tensor", "Ctrl+Shift+I", self._feed, enabled=self._can_feed),
             add(
                 "Pin for a curve",
-                "",
+                "Ctrl+P",
                 lambda: player.training.toggle_pin(self._tensor),
                 enabled=lambda: live() and self._is_number(),
                 checked=lambda: self._tensor in player.training.pins,
@@ -79,8 +79,7 @@ class Actions(Section):
             ),
         ]
         foremost = [self.change, self.pause, self.why]
-        # The menu bar has commands and keys of its own to break, fetch and pin.
-        self.commands = [item for item in foremost + others if not item.shortcut().isEmpty()]
+        self.commands = foremost + others
         self.buttons = {command: _button_for(command) for command in foremost}
         self.more = button("…", lambda: None, "small", "Fetch, pin, gradients, bounds")
         self.more.setAccessibleName("More actions")

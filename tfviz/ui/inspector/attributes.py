@@ -2,27 +2,34 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QGridLayout
+from PySide6.QtWidgets import QWidget
 
 from tfviz.graph.op_table import op_type
 from tfviz.player.player import Player
+from tfviz.ui.inspector.pool import Pool
 from tfviz.ui.inspector.section import Section
 from tfviz.ui.inspector.subject import Subject
-from tfviz.ui.widgets import ElidedLabel, column, empty, heading
+from tfviz.ui.widgets import ElidedLabel, column, heading, row
 
 _LONGEST = 2000
 
 
+class _Attribute(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.name, self.value = ElidedLabel(role="muted small"), ElidedLabel(role="mono small")
+        self.setLayout(row(self.name, None, self.value))
+
+
 class Attributes(Section):
+    """Those that have their default come last, and greyed."""
+
     def __init__(self, player: Player) -> None:
         super().__init__(player)
-        self._grid = QGridLayout()
-        self._grid.setVerticalSpacing(3)
-        self._grid.setColumnStretch(1, 1)
-        self.setLayout(column(heading("Attributes"), self._grid, spacing=6))
+        self._pool = Pool(_Attribute, spacing=3)
+        self.setLayout(column(heading("Attributes"), self._pool.layout, spacing=6))
 
     def begin(self, subject: Subject) -> None:
-        empty(self._grid)
         node = subject.node
         if node is None or subject.scope:
             return
@@ -33,11 +40,10 @@ class Attributes(Section):
         facts += [("device", node.device, False)] if node.device else []
         for name in sorted(node.attrs, key=lambda name: name in usual):
             facts.append((name, _text(node.attrs[name]), name in usual))
-        for line, (name, text, is_default) in enumerate(facts):
-            value = ElidedLabel(role="mono small muted" if is_default else "mono small")
-            value.setText(text[:_LONGEST])
-            self._grid.addWidget(ElidedLabel(name, "muted small"), line, 0)
-            self._grid.addWidget(value, line, 1)
+        for line, (name, text, is_default) in zip(self._pool.take(len(facts)), facts, strict=True):
+            line.name.setText(name)
+            line.value.setText(text[:_LONGEST])
+            line.value.setEnabled(not is_default)
 
     def refresh(self, subject: Subject) -> bool:
         return subject.scope is None

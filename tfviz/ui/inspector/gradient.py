@@ -1,6 +1,7 @@
 """The gradient that belongs to the subject, and its check against finite differences."""
 
 from tfviz.errors import TfvizError
+from tfviz.explain.flow import flow_of
 from tfviz.explain.naming import index_text, node_name
 from tfviz.graph.nodes import TensorRef, shape_text
 from tfviz.player.player import Player
@@ -54,7 +55,7 @@ class Gradient(Section):
             self._latest.forget()
             self.verdict.hide()
         target = gradients.target_for(of) if of else None
-        name = node_name(graph, target.node) if target else ""
+        name = self._name_of(target) if target else ""
         self.view.present(key, f"gradient for {node_name(graph, of.node) if of else ''}")
         self.view.setVisible(key is not None)
         self.title.setText(f"GRADIENT OF {name}" if name else "GRADIENT")
@@ -71,6 +72,15 @@ class Gradient(Section):
         self.check_button.setVisible(self.can_check)
         self.dismiss.setVisible(gradients.target is not None)
         return key is not None or bool(of and gradients.target)
+
+    def _name_of(self, target: TensorRef) -> str:
+        """A loss computed deep inside a scope goes by the outermost scope that shows it."""
+        folding = self.player.view.folding
+        leaf = folding.leaf_of(flow_of(self.player.graph).origin(target).node)
+        around = [folding.items[name] for name in folding.ancestors(leaf)] if leaf else []
+        scopes = [item.label for item in around if item.node == leaf]
+        name = node_name(self.player.graph, target.node)
+        return scopes[-1] if scopes and name.count("/") > 1 else name
 
     def _shape_of(self, tensor: TensorRef) -> tuple[int, ...] | None:
         key = self.player.value(tensor)

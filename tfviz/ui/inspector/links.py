@@ -1,6 +1,7 @@
 """A list of names that lead to nodes, each with a value beside it."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from PySide6.QtCore import QSize, Qt
@@ -9,9 +10,11 @@ from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from tfviz.player.player import Player
 from tfviz.recording.keys import TensorKey
+from tfviz.recording.summary import Summary
+from tfviz.ui.inspector.pool import Pool
 from tfviz.ui.inspector.section import go_to
 from tfviz.ui.tensors.shown import brief_text
-from tfviz.ui.widgets import Label, button, caption, column, empty, heading, row, set_role, tooltip
+from tfviz.ui.widgets import Label, button, caption, column, heading, row, set_role, tooltip
 
 _FIRST_FEW = 6
 _MOST = 200
@@ -58,43 +61,55 @@ class LinkButton(QPushButton):
         self.setText(caption(text))
 
 
+class LinkRow(QWidget):
+    def __init__(self, player: Player) -> None:
+        super().__init__()
+        self.link = Link("", "")
+        self.name, self.value = LinkButton(), Label(role="muted small")
+        self.name.clicked.connect(lambda: go_to(player, self.link.target))
+        self.setLayout(row(self.name, None, self.value))
+
+    def set_link(self, link: Link) -> None:
+        self.link = link
+        self.name.set_whole_text(link.text)
+        self.name.setToolTip(tooltip(link.tip or link.target))
+        self.value.setText(link.aside)
+
+    def set_value(self, summary: Summary | None, *, expected: bool) -> None:
+        room = max(_FEWEST_VALUE_CHARACTERS, _ROW_CHARACTERS - len(self.link.text))
+        stand_in = "" if expected else self.link.aside
+        self.value.setText(brief_text(summary, room) if summary else stand_in)
+        self.value.setToolTip(tooltip(f"{summary.dtype} {summary.head}") if summary else "")
+        role = "mono" if summary is None or summary.finite else "mono danger"
+        set_role(self.value, role if expected else "muted small")
+
+
 class LinkList(QWidget):
     def __init__(self, player: Player, title: str) -> None:
         super().__init__()
         self._player = player
-        self._rows = column(spacing=1)
         self._links: Sequence[Link] = ()
         self._keys: Sequence[TensorKey | None] = ()
-        self.buttons: list[LinkButton] = []
-        self.values: list[Label] = []
-        self.setLayout(column(heading(title), self._rows, spacing=4))
+        self._pool = Pool(lambda: LinkRow(player), spacing=1)
+        self.rows: list[LinkRow] = []
+        self._more = button("", self._show_more, "link small")
+        self.setLayout(column(heading(title), self._pool.layout, self._more, spacing=3))
 
     def set_links(self, links: Sequence[Link], most: int = _FIRST_FEW) -> None:
         self._links = links
-        empty(self._rows)
-        self.buttons, self.values = [], []
-        for link in links[: most + (len(links) == most + 1)]:
-            name, value = LinkButton(link.text), Label(link.aside, "muted small")
-            name.setToolTip(tooltip(link.tip or link.target))
-            name.clicked.connect(lambda _=False, to=link.target: go_to(self._player, to))
-            self._rows.addLayout(row(name, None, value))
-            self.buttons.append(name)
-            self.values.append(value)
-        if hidden := len(links) - len(self.buttons):
-            more = button(f"and {hidden:,} more", self._show_more, "link small")
-            more.setEnabled(most < _MOST)
-            self._rows.addWidget(more)
+        self.rows = self._pool.take(len(links) if len(links) <= most + 1 else most)
+        for line, link in zip(self.rows, links, strict=False):
+            line.set_link(link)
+        hidden = len(links) - len(self.rows)
+        self._more.setText(f"and {hidden:,} more")
+        self._more.setEnabled(most < _MOST)
+        self._more.setVisible(hidden > 0)
         self.setVisible(bool(links))
 
     def set_values(self, keys: Sequence[TensorKey | None]) -> None:
         self._keys = keys
-        for link, label, key in zip(self._links, self.values, keys, strict=False):
-            summary = self._player.tensors.peek(key)
-            room = max(_FEWEST_VALUE_CHARACTERS, _ROW_CHARACTERS - len(link.text))
-            label.setText(brief_text(summary, room) if summary else "" if key else link.aside)
-            label.setToolTip(tooltip(f"{summary.dtype} {summary.head}") if summary else "")
-            role = "mono" if summary is None or summary.finite else "mono danger"
-            set_role(label, role if key else "muted small")
+        for line, key in zip_longest(self.rows, keys[: len(self.rows)]):
+            line.set_value(self._player.tensors.peek(key), expected=key is not None)
 
     def _show_more(self) -> None:
         self.set_links(self._links, _MOST)

@@ -45,7 +45,7 @@ class Inputs(Section):
             self.links.set_values([player.value(tensor) for tensor in self._entering])
         else:
             self.links.set_values(player.recording.input_keys(subject.name, player.cursor))
-        return bool(self.links.buttons or self.waits.buttons)
+        return bool(self.links.rows or self.waits.rows)
 
     def _visible_source(self, subject: Subject, tensor: TensorRef) -> str:
         """Back through reads and copies, to the node that has a card of its own."""
@@ -77,7 +77,7 @@ class Consumers(Section):
         self.links.set_links(links, most=4)
 
     def refresh(self, subject: Subject) -> bool:
-        return bool(self.links.buttons)
+        return bool(self.links.rows)
 
 
 def input_roles(node: Node) -> list[str]:

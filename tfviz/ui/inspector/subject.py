@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tfviz.explain.flow import flow_of
 from tfviz.explain.naming import node_name
 from tfviz.graph import ops
 from tfviz.graph.graph import Graph
@@ -26,7 +27,7 @@ class Subject:
     def at_hand(cls, player: Player) -> "Subject | None":
         """The selection or, without one, the step at the cursor."""
         graph = player.graph
-        name = player.view.selected or player.controls.current_node
+        name = player.view.selected or _at_cursor(player)
         if name in graph.nodes:
             return cls(player, graph, name, graph.nodes[name])
         scope = player.view.folding.items.get(name) if name else None
@@ -74,3 +75,16 @@ class Subject:
         return self.player.value(tensor) or (
             Fed(tensor) if tensor in self.player.transport.fed else None
         )
+
+
+def _at_cursor(player: Player) -> str:
+    """The step's op or, in the backward pass, the drawn node whose gradient it has completed."""
+    graph, name = player.graph, player.controls.current_node
+    failure = player.recording.failure
+    if failure and player.transport.at_end:
+        return failure.node
+    if not name or graph.nodes[name].forward is None or player.view.show_all:
+        return name
+    reached = (link.of for link in graph.gradients if link.values.node == name)
+    behind = (step.node for tensor in reached for step in flow_of(graph).trail(tensor))
+    return next((node for node in behind if node in player.view.folding.items), name)

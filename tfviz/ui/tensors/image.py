@@ -160,8 +160,9 @@ class Image(QWidget):
         height = max(1.0, tile_height(across))
         width = height * aspect
         left = (self.width() - across * (width + _GAP) + _GAP) / 2
+        top = (self.height() - math.ceil(count / across) * (height + _GAP) + _GAP) / 2
         cells = (divmod(number, across) for number in range(count))
         return [
-            QRectF(left + x * (width + _GAP), 1 + y * (height + _GAP), width, height)
+            QRectF(left + x * (width + _GAP), top + y * (height + _GAP), width, height)
             for y, x in cells
         ]

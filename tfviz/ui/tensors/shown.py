@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfviz.errors import TfvizError
-from tfviz.graph.nodes import shape_text
 from tfviz.player.tensors import Tensors
 from tfviz.recording.keys import TensorKey
 from tfviz.recording.queries import Entries, Span
@@ -60,7 +59,7 @@ def holds(block: Block, index: Index) -> bool:
 def brief_text(summary: Summary, width: int) -> str:
     """The entries or, as they fit, shape and range, or shape alone."""
     text = summary.text(width)
-    if len(text) <= width or summary.absence:
+    if len(text) <= width or summary.absence or not summary.shape:
         return text
-    shape = shape_text(summary.shape)
-    return shape if len(shape) <= width else "×".join(map(str, summary.shape))
+    # No brackets, or a shape could be taken for the entries.
+    return "×".join(map(str, summary.shape)) + (" entries" if len(summary.shape) == 1 else "")

@@ -9,7 +9,9 @@ from tfviz.recording.queries import Span
 from tfviz.ui.tensors.shown import Index, Part
 
 _KERNEL_SIDE = 11  # No common convolution is wider.
-_SMALLEST_FOLD = 14
+_LARGEST_FOLD = 256
+# 784 entries are a flattened picture; 400 or 1024 are far more often a layer's width.
+_PICTURE_SIDES = (28, 48, 96)
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,7 @@ class Slicing:
             axes = (rank - 3, rank - 2, rank - 1)
         rows, columns, channels = axes
         slicing = cls(shape, rows, columns, channels, (0,) * rank)
-        # 784 is a flattened picture; 1024 is far more often a layer's width.
-        fold = rank < 3 and slicing.side >= _SMALLEST_FOLD and slicing.side.bit_count() > 1
+        fold = rank < 3 and slicing.side in _PICTURE_SIDES
         colour = slicing.depth == 3 and min(slicing.height, slicing.width) > _KERNEL_SIDE
         return replace(slicing, fold=fold, colour=colour)
 
@@ -61,7 +62,7 @@ class Slicing:
     def side(self) -> int:
         """Of the square that a row would fold into; 0 if it makes none."""
         side = math.isqrt(self.width)
-        return side if side > 1 and side * side == self.width else 0
+        return side if 1 < side <= _LARGEST_FOLD and side * side == self.width else 0
 
     def with_role(self, role: str, axis: int) -> "Slicing":
         """Gives an axis a role. The axis that had the role takes over this one's."""

@@ -29,6 +29,7 @@ from tfviz.ui.widgets import set_role
 
 _FULLEST_TINT = 0.6  # Text stays legible on it in both themes.
 _WIDEST_CELL = 150
+_PADDING = 5
 _MOVES = {
     Qt.Key.Key_Left: (0, -1),
     Qt.Key.Key_Right: (0, 1),
@@ -285,5 +286,5 @@ def _fitted(entry: Any, painter: QPainter, area: QRect) -> str:
     metrics = painter.fontMetrics()
     entry = entry[:200] if isinstance(entry, bytes) else entry
     texts = [number_text(entry, digits) for digits in (4, 3, 2, 1)]
-    fitting = (text for text in texts if metrics.horizontalAdvance(text) <= area.width())
+    fitting = (text for text in texts if metrics.horizontalAdvance(text) <= area.width() - _PADDING)
     return next(fitting, metrics.elidedText(texts[0], Qt.TextElideMode.ElideRight, area.width()))
