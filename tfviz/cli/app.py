@@ -10,11 +10,17 @@ import typer
 
 from tfviz.cli.explain import explain
 from tfviz.cli.info import info
+from tfviz.cli.lesson import lesson
 from tfviz.cli.run import run
 from tfviz.cli.window import window
 from tfviz.errors import TfvizError
 
-COMMANDS: dict[str, Callable[..., None]] = {"info": info, "run": run, "explain": explain}
+COMMANDS: dict[str, Callable[..., None]] = {
+    "info": info,
+    "run": run,
+    "explain": explain,
+    "lesson": lesson,
+}
 
 app = typer.Typer(
     add_completion=False,
