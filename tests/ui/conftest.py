@@ -1,8 +1,10 @@
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.ui.bench import Bench
+from tests.ui.user import REGRESSION, User
 from tfviz.player.player import Player
 from tfviz.ui.look import look
 
@@ -23,12 +25,6 @@ def bench(gallery_player, qtbot):
     made = Bench(gallery_player, qtbot)
     yield made
     made.clear()
-
-
-import psutil
-import pytest
-
-from tests.ui.user import REGRESSION, User
 
 
 @pytest.fixture

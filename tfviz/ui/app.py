@@ -17,10 +17,11 @@ from tfviz.player.changes import Change
 from tfviz.player.player import Player
 from tfviz.ui.bridge import reporting
 from tfviz.ui.settings import Settings
+from tfviz.ui.source.highlighter import python_lexer
 from tfviz.ui.window.faults import catching_faults
 from tfviz.ui.window.main_window import MainWindow
 
-_SLOW_IMPORTS = ("pygments.lexers.python", "networkx", "pyqtgraph")
+_SLOW_IMPORTS = ("networkx", "pyqtgraph")
 
 
 def main(
@@ -57,6 +58,7 @@ def _begin(window: MainWindow, request: ModelRequest | None, lesson: str | None)
     if not window.player.shelf.incoming:
         window.player.shelf.workers.warm()
     window.player.view.warm()
+    sys.setswitchinterval(0.001)  # Painting lets go of the GIL at each call, and must get it back.
     gc.freeze()  # What start-up made is never garbage, and sweeping it would stall the window.
     threading.Thread(target=_import_ahead, name="tfviz imports", daemon=True).start()
 
@@ -74,5 +76,6 @@ def _call_once_open(player: Player, then: Callable[[Player], None]) -> None:
 
 def _import_ahead() -> None:
     """Each would hold up the window at its first use."""
+    python_lexer()
     for module in _SLOW_IMPORTS:
         importlib.import_module(module)

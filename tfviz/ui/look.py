@@ -61,7 +61,9 @@ class Look(QObject):
         self.theme, self.scale = load_theme(theme), scale
         app = QApplication.instance()
         assert isinstance(app, QApplication)
-        if not app.styleSheet():
+        if app.styleSheet():
+            app.setStyleSheet("")  # Replacing one outright takes four times as long.
+        else:
             app.setStyle("Fusion")  # The one style that obeys a palette on every system.
         app.setPalette(self._palette())
         app.setFont(self.sans())

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 import platformdirs
@@ -12,7 +12,12 @@ from tfviz.errors import TfvizError
 from tfviz.files import replacing
 
 RECENT_FILES = 8
+MOST_RUNS = 10_000_000
 SCALES = (0.85, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
+
+
+Positive = Annotated[int, msgspec.Meta(gt=0, lt=1 << 62)]
+Pixels = Annotated[int, msgspec.Meta(ge=0, le=10_000)]
 
 
 class Draft(msgspec.Struct, frozen=True):
@@ -25,10 +30,10 @@ class Draft(msgspec.Struct, frozen=True):
 class Layout(msgspec.Struct):
     """In pixels at the usual text size."""
 
-    left: int = 290
-    right: int = 330
-    timeline: int = 150  # The height of the panes while the timeline is in front.
-    panes: int = 280  # And while another is.
+    left: Pixels = 290
+    right: Pixels = 330
+    timeline: Pixels = 134  # The height of the panes while the timeline is in front.
+    panes: Pixels = 280  # And while another is.
     hidden: set[str] = set()  # Of "left", "right" and "bottom".
 
 
@@ -40,8 +45,8 @@ class Remembered(msgspec.Struct):
     layout: Layout = msgspec.field(default_factory=Layout)
     recent: list[str] = []
     warned_of_scripts: bool = False
-    budget: int = limits.DEFAULT_RECORDING_BYTES
-    train_count: int = 1000
+    budget: Positive = limits.DEFAULT_RECORDING_BYTES
+    train_count: Annotated[int, msgspec.Meta(gt=0, le=MOST_RUNS)] = 1000
     steps_a_second: float = 2.0
 
 
@@ -56,7 +61,7 @@ class Settings:
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder or platformdirs.user_config_path("tfviz", appauthor=False)
         self.kept = Remembered()
-        with suppress(OSError, msgspec.MsgspecError):
+        with suppress(OSError, ValueError):
             stored = (self.folder / "window.json").read_bytes()
             self.kept = msgspec.json.decode(stored, type=Remembered)
         self.kept.scale = min(SCALES, key=lambda scale: abs(scale - self.kept.scale))
@@ -72,7 +77,7 @@ class Settings:
         self.save()
 
     def drafts(self) -> dict[str, Draft]:
-        with suppress(OSError, msgspec.MsgspecError):
+        with suppress(OSError, ValueError):
             stored = (self.folder / "drafts.json").read_bytes()
             return msgspec.json.decode(stored, type=Drafts).by_source
         return {}

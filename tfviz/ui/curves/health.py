@@ -20,8 +20,8 @@ _COLUMNS = (
     ("name", "Variable", "Click to find it in the graph"),
     ("size", "Size", "How many entries it has"),
     ("norm", "Norm", "The norm of its value"),
-    ("gradient_norm", "Gradient norm", "In the latest run; a dash if the run computes none"),
-    ("change", "Change a step", "The norm of its change in the latest run"),
+    ("gradient_norm", "Gradient norm", "At its present value; a dash if the run computes none"),
+    ("change", "Change a step", "The norm of the change that one more run makes"),
 )
 
 
@@ -90,7 +90,7 @@ class HealthModel(QAbstractTableModel):
         if not math.isfinite(row.norm):
             return "It holds NaN or Inf."
         frozen = row.change == 0 and row.name in self._trainable
-        return "It is trainable, but did not change." if frozen else ""
+        return "It is trainable, but does not change." if frozen else ""
 
 
 class HealthTable(QTableView):

@@ -7,6 +7,7 @@ import numpy as np
 from tfviz.recording.training import CurvePoint
 
 _COLUMNS, _ROWS = 200, 48
+_MOST_POINTS = 600
 
 
 class History:
@@ -48,3 +49,15 @@ def density(points: Sequence[CurvePoint]) -> tuple[np.ndarray, tuple[float, ...]
     )
     shares /= np.maximum(shares.max(axis=1, keepdims=True), 1e-30)
     return shares, (runs[0] - 0.5, low, runs[-1] - runs[0] + 1, high - low)
+
+
+def outline(lines: np.ndarray) -> np.ndarray:
+    """The points worth drawing: the lowest and highest of each stretch, so that spikes remain."""
+    count = lines.shape[1]
+    stretch = count // (_MOST_POINTS // 2)
+    if stretch < 2:
+        return np.arange(count)
+    blocks = lines[:, : count - count % stretch].reshape(len(lines), -1, stretch)
+    starts = np.arange(blocks.shape[1]) * stretch
+    extremes = (blocks.argmin(axis=2) + starts).ravel(), (blocks.argmax(axis=2) + starts).ravel()
+    return np.unique(np.concatenate([[0, count - 1], *extremes]))

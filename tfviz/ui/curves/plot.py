@@ -7,12 +7,12 @@ from tfviz.explain.naming import tensor_name
 from tfviz.graph.nodes import TensorRef
 from tfviz.player.player import Player
 from tfviz.recording.text import number_text, tensor_text
-from tfviz.ui.curves.history import History, density
+from tfviz.ui.curves.history import History, density, outline
 from tfviz.ui.look import follow_look, look
 from tfviz.ui.tensors.chart import Chart
 from tfviz.ui.widgets import ElidedLabel, button, column, row
 
-_MOST_POINTS = 600
+_BOLD_LINES = 2
 
 
 class CurvePlot(QWidget):
@@ -50,9 +50,13 @@ class CurvePlot(QWidget):
         latest = number_text(lines[0, -1]) if len(lines) == 1 else tensor_text(lines[:, -1], 30)
         self.latest.setText(f"mean {latest}" if spread else latest)
         self.setAccessibleDescription(f"{self.latest.text()} at run {runs[-1]:.0f}")
-        kept = _outline(lines)
+        kept = outline(lines)
         self.chart.draw_lines(runs[kept].astype(np.int64), lines[:, kept])
         self.chart.plot.setLogMode(y=self._logarithmic and not spread and bool((lines > 0).any()))
+        for line in self.chart.plot.listDataItems() if len(lines) <= _BOLD_LINES else ():
+            line.curve.setSegmentedLineMode("on")  # A wide path is slow to stroke whole.
+            line.opts["antialias"] = True
+            line.setPen(line.curve.opts["pen"].color(), width=2)
         if spread:
             self._draw_spread(*spread)
 
@@ -65,15 +69,3 @@ class CurvePlot(QWidget):
         image.setRect(*box)
         image.setZValue(-1)
         self.chart.plot.addItem(image)
-
-
-def _outline(lines: np.ndarray) -> np.ndarray:
-    """The points worth drawing: the lowest and highest of each stretch, so that spikes remain."""
-    count = lines.shape[1]
-    stretch = count // (_MOST_POINTS // 2)
-    if stretch < 2:
-        return np.arange(count)
-    blocks = lines[:, : count - count % stretch].reshape(len(lines), -1, stretch)
-    starts = np.arange(blocks.shape[1]) * stretch
-    extremes = (blocks.argmin(axis=2) + starts).ravel(), (blocks.argmax(axis=2) + starts).ravel()
-    return np.unique(np.concatenate([[0, count - 1], *extremes]))

@@ -10,6 +10,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QResizeEvent,
+    QShowEvent,
     QTextCursor,
     QTextFormat,
 )
@@ -19,7 +20,6 @@ from tfviz.ui.look import follow_look, look
 from tfviz.ui.source.highlighter import Highlighter
 
 _INDENT = "    "
-_MOST_HIGHLIGHTED = 100_000  # Characters. Colouring more would hold up the window.
 
 
 class Editor(QPlainTextEdit):
@@ -34,10 +34,12 @@ class Editor(QPlainTextEdit):
         self.setAcceptDrops(False)  # A dropped file is a model to open.
         self.linked: Set[int] = frozenset()
         self.running = 0
-        self._highlighter = Highlighter(self)
+        self._highlighter = Highlighter(self.document())
         self._margin = _Margin(self)
         self.updateRequest.connect(lambda: self._margin.update())
         self.blockCountChanged.connect(self._place_margin)
+        self.verticalScrollBar().valueChanged.connect(self._colour)
+        self.blockCountChanged.connect(self._colour, Qt.ConnectionType.QueuedConnection)
         follow_look(self, self._restyle)
 
     @property
@@ -48,12 +50,6 @@ class Editor(QPlainTextEdit):
     @property
     def line(self) -> int:
         return self.textCursor().blockNumber() + 1
-
-    def load(self, text: str) -> None:
-        self._highlighter.setDocument(None)
-        self.setPlainText(text)
-        if 0 < len(text) <= _MOST_HIGHLIGHTED:
-            self._highlighter.setDocument(self.document())
 
     def replace(self, text: str) -> None:
         """Keeps the place in the text, and can be undone."""
@@ -87,7 +83,11 @@ class Editor(QPlainTextEdit):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._place_margin()
+        self._restyle()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._restyle()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
@@ -131,7 +131,12 @@ class Editor(QPlainTextEdit):
 
     def _restyle(self) -> None:
         self._place_margin()
-        self._highlighter.rehighlight()
+        self._colour()
+
+    def _colour(self) -> None:
+        first = self.verticalScrollBar().value()
+        count = self.height() // self.fontMetrics().height() + 2 if self.isVisible() else 0
+        self._highlighter.colour(range(first, first + count))
 
     def _place_margin(self) -> None:
         digit = self.fontMetrics().horizontalAdvance("0")

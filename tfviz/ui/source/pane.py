@@ -147,7 +147,7 @@ class SourcePane(Pane):
         text = draft.text if draft else page.file.text if page else ""
         self._busy = True
         if not same:
-            self.editor.load(text)
+            self.editor.setPlainText(text)
         elif text != self.editor.text:
             self.editor.replace(text)
         self._busy = False

@@ -166,6 +166,7 @@ class MainWindow(QMainWindow):
         self.lesson.line_requested.connect(show_line)
         self.lesson.course_requested.connect(workspace.show_welcome)
         self.lesson.save_requested.connect(guarded(self.player, self.source.save))
+        self.search.left.connect(self.canvas.setFocus)
         self.source.edited.connect(self._retitle)
         listen(self, self.player, Change.MODEL, self._retitle)
         listen(self, self.player, Change.PROBLEM, self._show_failed_script)

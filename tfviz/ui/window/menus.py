@@ -50,11 +50,10 @@ def fill_menu_bar(window: "MainWindow") -> None:
         ),
         sub(
             "&Debug",
-            [debugging.breakpoint, debugging.not_finite, debugging.clear],
-            [debugging.fetch, debugging.own_fetches],
+            window.inspector.commands,
+            [debugging.undo, debugging.own_fetches, debugging.not_finite, debugging.clear],
             [*window.feeds.commands, *window.variables.commands],
-            [*window.inspector.commands, debugging.undo],
-            [debugging.pin, *window.curves.commands],
+            window.curves.commands,
         ),
         sub(
             "&View",
@@ -80,8 +79,8 @@ def canvas_menu(window: "MainWindow") -> QMenu:
     groups: list[Sequence[QAction]] = [viewing.zooms[:1], [viewing.show_all, viewing.by_device]]
     if window.player.view.selected:
         groups = [
-            [viewing.scope, running.run_to, debugging.breakpoint, debugging.fetch],
-            [*window.inspector.commands, debugging.pin],
+            [viewing.scope, running.run_to],
+            window.inspector.commands,
             [*viewing.traces, window.navigating.line],
         ]
     groups.append([debugging.own_fetches, debugging.undo])

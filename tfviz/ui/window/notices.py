@@ -7,11 +7,13 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
+from tfviz.explain.naming import node_name, source_of
 from tfviz.graph.entries import Note, NoteKind
 from tfviz.graph.nodes import SourceLine
 from tfviz.player.changes import Change
 from tfviz.player.model import Model
 from tfviz.player.player import Player
+from tfviz.recording.steps import FailureKind
 from tfviz.ui.bridge import listen_for_each
 from tfviz.ui.window.opening import Opening
 
@@ -98,9 +100,9 @@ class Notices(QObject):
         if self._model_problem:
             yield Notice(Level.DANGER, self._model_problem, tuple(self._remedies(notes)))
         entry = player.entry
-        for note in notes:
-            if not note.entry or (entry and note.entry == entry.name):
-                yield from self._of_note(note)
+        for note in sorted(notes, key=lambda note: note.kind is not NoteKind.SCRIPT_RAISED):
+            if latest and (not note.entry or (entry and note.entry == entry.name)):
+                yield from self._of_note(note, latest.path.name, notes)
         for text in entry.notices if entry else ():
             yield Notice(Level.PLAIN, text)
 
@@ -108,45 +110,47 @@ class Notices(QObject):
         player, failure = self._player, self._player.recording.failure
         if not (failure and player.transport.at_end):
             return None
-        node = player.graph.nodes.get(failure.node)
-        source = node.source if node else None
-        place = f" ({source})" if source else ""
-        self._failure_text = f"The run stopped at {failure.node}{place}: {failure.message}"
-        offers = [("Show the node", partial(self._show_node, failure.node))] if node else []
-        return Notice(Level.DANGER, self._failure_text, (*offers, *self._line_offer(source)))
+        source = source_of(player.graph, failure.node)
+        name, place = node_name(player.graph, failure.node), f" ({source})" if source else ""
+        self._failure_text = f"The run stopped at {name}{place}: {failure.message}"
+        offers: list[Offer] = [("Show the node", partial(self._show_node, failure.node))]
+        offers += self._line_offer(source)
+        kinds = {note.kind for note in player.model.notes} if player.model else set()
+        if failure.kind is FailureKind.UNAVAILABLE and NoteKind.NEEDS_TRUST in kinds:
+            offers.append(self._trust_offer())
+        return Notice(Level.DANGER, self._failure_text, tuple(offers))
 
     def _remedies(self, notes: list[Note]) -> Iterator[Offer]:
         by_kind = {note.kind: note for note in notes}
         if NoteKind.TRY_KERAS_2 in by_kind:
-            yield self._keras_offer()
+            yield "Try Keras 2", lambda: self._opening.reopen(keras=2)
         if NoteKind.NEEDS_TRUST in by_kind:
             yield self._trust_offer()
+        if uncalled := by_kind.get(NoteKind.NEEDS_SHAPES):
+            yield self._shapes_offer(uncalled)
         if raised := by_kind.get(NoteKind.SCRIPT_RAISED):
             yield from self._line_offer(raised.source)
         latest = self._player.shelf.latest
         if latest and latest.output:
             yield "Show the output", self.output_requested.emit
 
-    def _of_note(self, note: Note) -> Iterator[Notice]:
+    def _of_note(self, note: Note, file: str, notes: list[Note]) -> Iterator[Notice]:
         match note.kind:
             case NoteKind.NOTICE:
-                yield Notice(Level.PLAIN, note.message, self._line_offer(note.source))
+                text = note.message if file in note.message else f"{file}: {note.message}"
+                yield Notice(Level.PLAIN, text, self._line_offer(note.source))
             case NoteKind.NEEDS_SHAPES:
                 text = note.message or f"{note.node} is never called, so its shapes are not known."
-                ask = partial(self._opening.ask_shapes, note)
-                yield Notice(Level.WARNING, text, (("Give shapes…", ask),))
+                yield Notice(Level.WARNING, text, (self._shapes_offer(note),))
             case NoteKind.NEEDS_TRUST if note.message not in self._model_problem:
                 yield Notice(Level.WARNING, note.message, (self._trust_offer(),))
-            case NoteKind.TRY_KERAS_2 if not self._model_problem:
-                text = note.message or "The script failed inside Keras 3."
-                yield Notice(Level.WARNING, text, (self._keras_offer(),))
             case NoteKind.SCRIPT_RAISED if not self._model_problem:
-                place = f" at {note.source}" if note.source else ""
-                text = f"The script raised {note.detail}{place}: {note.message}"
-                yield Notice(Level.DANGER, text, self._line_offer(note.source))
+                place = f"{note.source.file}, line {note.source.line}" if note.source else file
+                text = f"{place}: {note.detail}: {note.message}".removesuffix(": ")
+                yield Notice(Level.DANGER, text, tuple(self._remedies(notes)))
 
-    def _keras_offer(self) -> Offer:
-        return "Try Keras 2", lambda: self._opening.reopen(keras=2)
+    def _shapes_offer(self, note: Note) -> Offer:
+        return "Give shapes…", lambda: self._opening.ask_shapes(note)
 
     def _trust_offer(self) -> Offer:
         return "Trust it and run", lambda: self._opening.reopen(trust=True)

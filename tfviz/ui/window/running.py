@@ -14,13 +14,12 @@ from tfviz.ui.bridge import listen
 from tfviz.ui.commands import Command, Commands, Condition, Keys
 from tfviz.ui.curves.loss import pin_loss_unless_pinned
 from tfviz.ui.dialogs import ask, whole_number
-from tfviz.ui.settings import Settings
+from tfviz.ui.settings import MOST_RUNS, Settings
 from tfviz.ui.window.playback import Playback
 
 SPEEDS = {0.5: "A step in 2 seconds", 1: "1 step a second"}
 SPEEDS |= {speed: f"{speed} steps a second" for speed in (2, 5, 20)}
 TRAIN_COUNTS = (10, 100, 1000, 10_000)
-_MOST_RUNS = 10_000_000
 _MOST_MEBIBYTES = 1 << 20
 _BRIEF = 200  # Milliseconds. Shorter work would only make Stop flicker.
 
@@ -145,7 +144,7 @@ class Running(Commands):
 
     def _ask_count(self) -> None:
         def set_count(typed: str) -> None:
-            self._set_count(whole_number(typed, 1, _MOST_RUNS))
+            self._set_count(whole_number(typed, 1, MOST_RUNS))
 
         text = "How many times Train runs the entry. Stop ends it early."
         before = str(self._settings.kept.train_count)

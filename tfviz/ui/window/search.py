@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from PySide6.QtCore import QModelIndex, QStringListModel, Qt, QTimer
+from PySide6.QtCore import QModelIndex, QStringListModel, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCompleter, QLineEdit
 
@@ -13,6 +13,7 @@ from tfviz.player.changes import Change
 from tfviz.player.player import Player
 from tfviz.ui.bridge import listen
 from tfviz.ui.look import look
+from tfviz.ui.widgets import set_role
 
 _LISTED = 50
 _TYPING = 120  # Milliseconds to wait for the next letter.
@@ -51,6 +52,8 @@ def matches(folding: Folding, typed: str) -> list[Match]:
 class SearchField(QLineEdit):
     """Lights all matches while typing. Enter goes to each in turn."""
 
+    left = Signal()
+
     def __init__(self, player: Player) -> None:
         super().__init__(placeholderText="Find a node", clearButtonEnabled=True)
         self.setAccessibleName("Find a node by name or op type")
@@ -84,7 +87,7 @@ class SearchField(QLineEdit):
         elif event.key() == Qt.Key.Key_Escape:
             self.clear()
             self._search()
-            event.ignore()
+            self.left.emit()
         else:
             super().keyPressEvent(event)
 
@@ -104,7 +107,7 @@ class SearchField(QLineEdit):
             rows.append(f"and {len(self._found) - _LISTED} more: Enter goes to each in turn")
         self._rows.setStringList(rows or ["Nothing has that name or op type"])
         if self.text().strip() and self.hasFocus():
-            popup.setProperty("role", "popup")
+            set_role(popup, "popup")
             popup.setTextElideMode(Qt.TextElideMode.ElideLeft)
             area = self.rect()
             area.setLeft(min(0, area.right() - look().px(380)))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtWidgets import QScrollArea, QSplitter, QWidget
+from PySide6.QtWidgets import QScrollArea, QSizePolicy, QSplitter, QWidget
 
 from tfviz.ui.widgets import column
 
@@ -18,6 +18,8 @@ class PanelStack(QScrollArea):
             panel.setProperty("ruled", True)
         content = QWidget()
         content.setLayout(column(*panels, None, spacing=0))
+        # However long a name is, the panels keep to the column's width.
+        content.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumSize(180, 80)
         self.setWidget(content)

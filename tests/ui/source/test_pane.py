@@ -1,0 +1,130 @@
+import json
+
+import pytest
+from PySide6.QtGui import QTextCursor
+from PySide6.QtTest import QTest
+
+from tests.ui.user import REGRESSION
+from tfviz.ui.look import look
+
+
+def click_line(user, line):
+    editor = user.window.source.editor
+    editor.go_to(line)
+    place = editor.cursorRect(QTextCursor(editor.document().findBlockByNumber(line - 1)))
+    user.click_at(editor.viewport(), place.center())
+
+
+def retype(user, old, new):
+    editor = user.window.source.editor
+    user.press("Ctrl+4", "Ctrl+Home")
+    assert editor.find(old)
+    QTest.keyClicks(editor, new)
+
+
+def test_lines_and_nodes_are_linked_both_ways_even_through_an_unsaved_edit(regression):
+    editor = regression.window.source.editor
+    regression.press("Ctrl+4")
+    click_line(regression, 15)
+    assert regression.player.view.selected == "add"
+    assert {"mul", "add"} <= regression.player.view.lit
+    regression.press("Ctrl+Home", "Return", "Return", "Escape")
+    regression.click_node("W")
+    assert editor.textCursor().block().text().startswith("W = ")
+    click_line(regression, 17)
+    assert regression.player.view.selected == "add"
+
+
+def test_saving_runs_the_script_again_and_keeps_feeds_scopes_and_view(regression):
+    regression.feed("x", "0 0 0 0")
+    regression.player.view.set_open(["gradients:"])
+    retype(regression, "-0.3", "0.0")
+    regression.window.canvas.zoom_in()
+    place = regression.window.canvas.rect_of_item("mul")
+    regression.press("Ctrl+S")
+    assert "gradients:" in regression.player.view.opened
+    assert regression.window.canvas.rect_of_item("mul") == place
+    assert not regression.window.source.unsaved
+    regression.press("F5")
+    assert regression.value("loss") == "14"
+
+
+def test_saving_in_another_editor_reloads_without_touching_an_unsaved_edit(regression):
+    retype(regression, "0.01", "0.02")
+    before = regression.player.model
+    regression.write("model.py", REGRESSION.read_text().replace("(0.3", "(-1.0"))
+    regression.wait_until(lambda: regression.player.model is not before)
+    regression.settle()
+    source = regression.window.source
+    assert regression.value("W") == "-1"
+    assert "0.02" in source.editor.text
+    assert "file changed" in source.state.text()
+    regression.click("Discard")
+    assert "(-1.0" in source.editor.text
+
+
+def test_an_unsaved_edit_outlasts_the_window(regression):
+    retype(regression, "0.01", "0.02")
+    regression.quit()
+    regression.start()
+    regression.click("model.py")
+    assert "0.02" in regression.window.source.editor.text
+    assert regression.window.windowTitle() == "model.py • – tfviz"
+
+
+def test_an_edit_that_breaks_the_script_keeps_the_graph_until_it_is_mended(regression):
+    retype(regression, "W * x", "W * * x")
+    regression.press("Ctrl+S")
+    assert "line 15: SyntaxError" in regression.notice
+    assert "mul" in regression.player.graph.nodes
+    retype(regression, "W * * x", "W / x")
+    regression.press("Ctrl+S")
+    assert regression.notice == ""
+    assert "mul" not in regression.player.graph.nodes
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        b"\xef\xbb\xbfname = 'caf\xc3\xa9\xc2\xa0'\r\nsize = 1\r\n",
+        b"# coding: latin-1\nname = 'caf\xe9'\n\x0c\nsize = 1",
+    ],
+    ids=["windows", "latin-1"],
+)
+def test_saving_changes_no_byte_but_those_edited(user, stored):
+    path = user.folder / "plain.py"
+    path.write_bytes(stored)
+    user.open(path)
+    retype(user, "size = 1", "size = 2")
+    user.press("Ctrl+S")
+    assert path.read_bytes() == stored.replace(b"size = 1", b"size = 2")
+
+
+def test_a_notebook_is_shown_and_saved_by_cell(user):
+    code = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": 1}
+    cells = [
+        code | {"source": ["%matplotlib inline\n", "import tensorflow as tf"]},
+        {"cell_type": "markdown", "metadata": {}, "source": ["# Squares"]},
+        code | {"source": ["tf.Session().run(tf.square(3.0, name='nine'))"]},
+    ]
+    notebook = {"nbformat": 4, "nbformat_minor": 2, "metadata": {}, "cells": cells}
+    path = user.write("notes.ipynb", json.dumps(notebook))
+    user.open(path)
+    user.click_node("nine")
+    user.press("Ctrl+U")
+    assert user.window.source.chooser.currentText() == "notes.ipynb cell 2"
+    retype(user, "3.0", "4.0")
+    user.press("Ctrl+S", "F5")
+    assert user.value("nine") == "16"
+    assert user.window.source.chooser.currentText() == "notes.ipynb cell 2"
+    assert json.loads(path.read_text())["cells"][:2] == cells[:2]
+
+
+def test_a_string_of_many_lines_is_coloured_as_one(user):
+    user.open(
+        user.write("words.py", "a = '\"\"\"' # '''\nb = '''\nfor\n''' and 1\nfor c in b: pass\n")
+    )
+    document = user.window.source.editor.document()
+    firsts = [document.findBlockByNumber(line).layout().formats()[0] for line in (2, 4)]
+    colours = [first.format.foreground().color() for first in firsts]
+    assert colours == [look().theme.good, look().theme.variable]

@@ -1,0 +1,81 @@
+import random
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from tests.ui.user import REGRESSION
+from tfviz.graph.nodes import TensorRef
+from tfviz.recording.keys import VariableAt
+
+ACTIONS = 2000
+MOVES = ["F8"] * 6 + ["F7", "F5", "F5", "F4", "F6", "F10", "F11", "Shift+F11", "Ctrl+F10"]
+OTHER_KEYS = [
+    *["Shift+F5", "Ctrl+T", "Ctrl+Z", "Shift+F9", "Ctrl+Shift+F9", "Ctrl+Alt+G", "Ctrl+U"],
+    *["F9", "Ctrl+G", "Ctrl+P", "Ctrl+Shift+G", "Ctrl+Shift+R", "Ctrl+I"],
+    *["A", "C", "O", "U", "D", "F", "L", "+", "-", "Escape", "Down", "Return", "Ctrl+Alt+V"],
+    *["Ctrl+2", "Ctrl+2", "Ctrl+3", "Ctrl+4", "Ctrl+5", "Ctrl+Alt+Y"],
+]
+LITERALS = ["1 2 3 4", "0 .5 1 2", "[2,1,0,-1]", "1", "1 2", "[1, 2", "word"]
+
+
+def loss_is_checked(user):
+    """Whatever loss the window could show now is that of the feeds and variables that it shows."""
+    player = user.player
+    keys = player.value(TensorRef("loss")), VariableAt("W"), VariableAt("b")
+    loss, slope, offset = (player.tensors.peek(key) for key in keys)
+    if not (loss and slope and offset):
+        assert "loss =" not in user.status or loss
+        return False
+    x, y = (
+        np.array(
+            user.window.feeds.rows[name].field.text().strip("[]").replace(",", " ").split(), float
+        )
+        for name in "xy"
+    )
+    expected = np.sum((slope.values * x + offset.values - y) ** 2)
+    np.testing.assert_allclose(loss.values, expected, rtol=1e-3, atol=1e-5)
+    assert "loss =" not in user.status or f"loss = {loss.text(40)}" in user.status
+    return True
+
+
+def test_random_actions_leave_no_exception_stale_value_or_process(remote_user):
+    user, window, chance = remote_user, remote_user.window, random.Random(0)
+    script = user.write("model.py", REGRESSION.read_text())
+    user.open(script)
+    user.press("Alt+6")  # Ten runs to a training.
+
+    def press(keys):
+        window.canvas.setFocus()
+        user.press(chance.choice(keys), wait=False)
+
+    def click(widget):
+        at = QPoint(chance.randrange(1, widget.width()), chance.randrange(1, widget.height()))
+        chance.choice([QTest.mouseClick, QTest.mouseDClick])(widget, Qt.LeftButton, pos=at)
+
+    def feed():
+        text = chance.choices(LITERALS, [5, 5, 5, 2, 1, 1, 1])[0]
+        user.type(window.feeds.rows[chance.choice("xy")].field, text)
+
+    actions = {
+        lambda: press(MOVES): 40,
+        lambda: press(OTHER_KEYS): 25,
+        lambda: click(window.canvas): 10,
+        lambda: click(window.timeline.strip): 8,
+        lambda: click(window.source.editor.viewport()): 2,
+        lambda: QTest.keyClick(window.entries, chance.choice([Qt.Key_Up, Qt.Key_Down])): 2,
+        feed: 3,
+        user.settle: 10,
+    }
+    checked = 0
+    for number in range(ACTIONS):
+        chance.choices(list(actions), list(actions.values()))[0]()
+        if number == ACTIONS // 2:  # Another worker takes over, in the middle of a move.
+            user.press("F5", "Ctrl+R", wait=False)
+        QApplication.processEvents()
+        checked += loss_is_checked(user)
+        assert window.timeline.strip.value() == user.player.cursor
+        assert user.dialog is None
+    user.settle()
+    assert checked > ACTIONS // 50
