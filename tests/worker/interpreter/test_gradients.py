@@ -126,3 +126,14 @@ def test_the_check_allows_for_kinks_and_float32(local_player, tmp_path):
     check = checked(local_player, "x")
     assert check.agrees
     assert check.checked < check.size == 160
+
+
+def test_a_changed_value_on_the_path_is_named_and_never_passed_off_as_none(local_player, tmp_path):
+    with live.building() as graph:
+        live.linear_regression()
+    live.open_graph(local_player, graph, tmp_path, ["loss"])
+    live.finish(local_player)
+    local_player.change_value(TensorRef("add"), np.zeros(4))
+    live.settle(local_player)
+    assert asked(local_player, "loss", "add").values.tolist() == [0, 2, 4, 6]
+    assert "add, whose value you changed" in asked(local_player, "loss", "W").reason

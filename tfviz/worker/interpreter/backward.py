@@ -74,7 +74,7 @@ class Backward:
                 stacks.setdefault(self._root(found[0]), []).append(found[1])
             elif node.op == "StackPopV2":
                 found = [stacks[self._root(found[0])].pop()]
-            sources.append(() if step.fed or (step.overridden and not step.writes) else found)
+            sources.append(() if step.fed else found)
             self._steps_of.setdefault(step.node, []).append(index)
         return sources
 
@@ -106,6 +106,9 @@ class Backward:
             results = self._array_write(op, sources)
         elif all(gradient is None for gradient in given):
             return
+        elif record.overridden and not record.writes:
+            reason = f"It passes through {op.name}, whose value you changed."
+            results = [Unknown(reason)] * len(sources)
         elif op.type.startswith(_ARRAY_READS):
             results = self._array_read(op, sources, given[0])
         else:

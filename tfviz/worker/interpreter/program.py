@@ -152,6 +152,8 @@ class Program:
                 op.role = Role.DRAW
             elif op.type in ops.COLLECTIVES:
                 op.role = Role.COLLECTIVE
+                # Eager would move the op to its token's device; the plan orders them anyway.
+                op.inputs, values["Nordering_token"] = op.inputs[:4], 0
                 values["timeout_seconds"] = 30.0  # Rather than wait for ever for a lost member.
             elif op_def.is_stateful or op.references:
                 op.role = Role.STATEFUL
