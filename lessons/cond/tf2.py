@@ -7,7 +7,7 @@ import tensorflow as tf
 def choose(flag, x):
     costly = tf.exp(x, name="costly")
     if flag:
-        x = tf.add(x, costly, name="add")  # The only use of costly.
+        x = tf.add(x, costly, name="add")
     else:
         x = tf.negative(x, name="negate")
     return x
