@@ -133,3 +133,54 @@ def is_op_function(api_name: str) -> bool:
 
 def element_spec(iterator_spec: Any) -> Any:
     return iterator_spec._element_spec
+
+
+default_graphs = ops._default_graph_stack
+
+
+def is_in_tf1_control_flow(op: Any) -> bool:
+    return op._control_flow_context is not None
+
+
+def tf1_branch_of(op: Any) -> tuple[Any, bool] | None:
+    """For an op in one TF1 cond and no loop: the predicate, and its value when the op runs."""
+    inside = op._control_flow_context
+    if inside is None or not inside.IsCondContext() or inside.outer_context is not None:
+        return None
+    return inside.pred.op.inputs[0], bool(inside.branch)  # The copy, `pred_id`, cannot be fetched.
+
+
+def takes_reference(op: Any) -> bool:
+    """Whether an op is handed a reference variable itself, rather than its value."""
+    return any(dtype._is_ref_dtype for dtype in op._input_types)
+
+
+def function_definition(graph: Any, name: str) -> Any:
+    """The FunctionDef of that name in a live graph, or None."""
+    function = graph._get_function(name)
+    return None if function is None else function.cached_definition
+
+
+def differentiated_op(op: Any) -> Any:
+    """Set by `tf.gradients`, but not by a tape."""
+    return op._original_op
+
+
+def stored_tensor(variable: Any) -> Any:
+    """A variable's handle or reference, or None. Unlike its properties, this builds no op."""
+    held = vars(variable)
+    return held.get("_handle", held.get("_variable"))
+
+
+def has_python_ops(graph: Any) -> bool:
+    return hasattr(graph, "_py_funcs_used_in_graph")
+
+
+def call_with_closure(function: Any, arguments: list[Any], closure: list[Any]) -> Any:
+    """Calls a ConcreteFunction with other values for the tensors that it captured."""
+    return function._call_flat(arguments, closure)
+
+
+def route_tape_gradients() -> None:
+    """Makes tapes look `backprop._gradient_function` up on each call, so that it can be wrapped."""
+    pywrap_tfe.TFE_Py_RegisterGradientFunction(lambda *args: backprop._gradient_function(*args))

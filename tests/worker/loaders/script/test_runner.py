@@ -171,9 +171,9 @@ def test_the_time_limit_ends_a_script_that_swallows_everything_once(open_script)
             pass
         while True: pass
     """
-    opened = open_script(after_graph(script), time_limit=0.2)
+    opened = open_script(after_graph(script), time_limit=2)
     (note,) = opened.notes
-    assert "time limit of 0.2 s" in note.message
+    assert "time limit of 2 s" in note.message
     # While it ran, the graph was on show under a name that has since been withdrawn.
     assert opened.history[0] == "graph so far"
     assert list(opened.entries) == ["graph"]

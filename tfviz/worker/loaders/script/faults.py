@@ -33,6 +33,7 @@ _PUBLIC_NAMES = (
     (r"^keras\.__internal__\.legacy\.layers", "tf.layers"),
     (r"^keras\.__internal__\.legacy\.rnn_cell", "tf.nn.rnn_cell"),
 )
+_OUR_FRAME = re.compile(r' *File "[^"\n]*tfviz[\\/]worker[^\n]*\n[^\n]*\n')
 _KERAS_3 = re.compile(r"[\\/]keras[\\/]src[\\/]")
 
 
@@ -94,6 +95,7 @@ def _own_words(error: BaseException) -> str:
         text = text.removeprefix("Graph execution error:")
     else:
         text = str(_original(error))
+    text = _OUR_FRAME.sub("", text)
     text = re.sub(r"\x1b\[\d+m", "", text).strip()  # Keras asks terminals for bold.
     return text if len(text) <= _LONGEST else text[:_LONGEST] + "…"
 

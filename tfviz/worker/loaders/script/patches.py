@@ -4,7 +4,7 @@ import functools
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
@@ -53,17 +53,21 @@ class _ImportAlarm:
         self._name = name
         self._ring = ring
 
-    def find_spec(self, name: str, path: Sequence[str] | None, _: Any = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name == self._name else None
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: Any = None
+    ) -> ModuleSpec | None:
+        if name != self._name:
+            return None
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]  # Another alarm may be among them.
+        spec = next(filter(None, (finder.find_spec(name, path) for finder in later)), None)
         if spec is not None and spec.loader is not None:
-            loader = spec.loader
+            load = spec.loader.exec_module
 
             def execute(module: ModuleType) -> None:
-                del loader.exec_module
-                loader.exec_module(module)
+                load(module)
                 self._ring(module)
 
-            loader.exec_module = execute  # type: ignore[method-assign]
+            spec.loader.exec_module = execute  # type: ignore[method-assign]
         return spec
 
 

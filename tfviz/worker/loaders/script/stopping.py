@@ -47,13 +47,13 @@ class Stopper:
 
     @contextmanager
     def _overhearing(self) -> Iterator[None]:
-        """Learns of an interrupt even while the script is inside TensorFlow, where no handler runs."""
+        """Learns of an interrupt even inside TensorFlow, where no Python handler runs."""
         reader, writer = os.pipe()
         if os.name == "posix":
             os.set_blocking(writer, False)
 
         def overhear() -> None:
-            with open(reader, "rb", buffering=0) as signals:
+            with os.fdopen(reader, "rb", buffering=0) as signals:
                 while number := signals.read(1):
                     if number[0] == signal.SIGINT:
                         self._watch.stopped = self._watch.stopped or STOPPED

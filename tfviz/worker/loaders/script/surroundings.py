@@ -56,7 +56,7 @@ def _own_modules(main: ModuleType, watch: Watch) -> Iterator[None]:
         for name in set(sys.modules) - before:
             filename = getattr(sys.modules[name], "__dict__", {}).get("__file__")
             # Asking reports the file, so that an edit to any of them reloads the model.
-            if filename and watch.sources.name(filename):
+            if filename and not name.startswith("tfviz.") and watch.sources.name(filename):
                 del sys.modules[name]
 
 

@@ -27,7 +27,7 @@ def test_each_distinct_call_is_an_entry_under_the_scripts_own_names(open_script)
         + "sess.run([W, b, loss], data)\n"
         + "tf.train.Saver().save(sess, './checkpoint.ckpt')\n"
     )
-    assert list(opened.entries)[:4] == ["init", "train", "cost", "W, b, loss"]
+    assert list(opened.entries) == ["init", "train", "cost", "W, b, loss", "save"]
     assert opened.default.outputs == {"W": "Variable:0", "b": "Variable_1:0", "loss": "Sum:0"}
     assert opened.default.inputs == {"x": "Placeholder:0"}
     assert opened.notes == []

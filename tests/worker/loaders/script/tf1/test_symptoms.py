@@ -36,6 +36,7 @@ def test_ops_added_on_each_turn_are_noted_and_do_not_flood_the_entries(open_scri
         "for i in range(20):\n    sess.run(double)",
         "def show(n): sess.run(w + n)\nshow(1)\nshow(2)\nshow(3)\nshow(4)",
         "for i in range(4):\n    v = tf.Variable(i)\n    sess.run(v.initializer)\n    sess.run(v)",
+        "for v in [tf.Variable(0) for _ in range(5)]:\n    sess.run(v.assign(1))",
         "saver.restore(sess, path); sess.run(double)",
         "saver.restore(sess, path); sess.run(tf.Variable(1).initializer)",
         "saver.restore(sess, path); sess.run(bump); sess.run(init)",

@@ -21,6 +21,8 @@ SCRIPTS = {
         net = tf.layers.conv2d(images, 2, 3, activation=tf.nn.relu)
         net = tf.layers.batch_normalization(net, training=training)
         net = tf.nn.dropout(tf.layers.flatten(tf.layers.max_pooling2d(net, 2, 2)), keep)
+        net = tf.layers.dropout(net, 0.3, training=training)
+        net = tf.cond(tf.logical_not(training), lambda: tf.nn.dropout(net, 0.5), lambda: net)
         loss = tf.losses.sparse_softmax_cross_entropy(labels, tf.layers.dense(net, 3))
         tf.summary.scalar("loss", loss)
         merged = tf.summary.merge_all()

@@ -44,8 +44,7 @@ def _op_of(value: Any) -> Any:
     if issubclass(kind, tf.Operation):
         return value
     if issubclass(kind, tf.Variable):
-        held = vars(value)
-        value = held.get("_handle", held.get("_variable"))
+        value = internals.stored_tensor(value)
     # One name cannot stand for an op with several results.
     if type(value) is internals.ops.SymbolicTensor and value.value_index == 0:
         return value.op

@@ -52,10 +52,7 @@ class Backward(threading.local):
                 (tape, "TFE_Py_TapeSetRecordOperationBackprop", self._record_rule),
             ):
                 stack.enter_context(wrapped(owner, name, around))
-            # Looked up on each call, so that the capture of eager code can wrap it too.
-            tape.TFE_Py_RegisterGradientFunction(
-                lambda *args: internals.backprop._gradient_function(*args)
-            )
+            internals.route_tape_gradients()
             yield
 
     @contextmanager
@@ -81,7 +78,8 @@ class Backward(threading.local):
             is_variable = isinstance(source, tf.Variable)
             name = source.name.rpartition(":")[0] if is_variable or _is_symbolic(source) else ""
             line = self._sources.here()
-            found = facts.NoneGradient(_tensor_of(source), name, line, self._by_library())
+            tensor = internals.stored_tensor(source) if is_variable else source
+            found = facts.NoneGradient(tensor, name, line, self._by_library())
             facts.of(self._target).none_gradients.append(found)
 
     def _gradients(self, build: Call, ys: Any, xs: Any, *args: Any, **kwargs: Any) -> Any:
@@ -161,12 +159,6 @@ def tensor_in(graph: Any, tensor: Any) -> Any:
         return tensor
     captures = getattr(graph, "function_captures", None)
     return None if captures is None else captures.by_val_internal.get(id(tensor))
-
-
-def _tensor_of(source: Any) -> Any:
-    if not isinstance(source, tf.Variable):
-        return source
-    return source.handle if hasattr(source, "handle") else source.op.outputs[0]
 
 
 def _feeding(target: Any) -> set[Any]:

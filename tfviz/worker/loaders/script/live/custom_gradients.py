@@ -39,6 +39,6 @@ def trace_rule(op: Any, tensor_name: Callable[[Any], str]) -> CustomGradient:
             else tf.convert_to_tensor(given[slot])
             for slot, spec in zip(wanted, specs, strict=True)
         ]
-        return list(traced._call_flat(arguments, closure))
+        return list(internals.call_with_closure(traced, arguments, closure))
 
     return CustomGradient(tuple(tensor_name(t) for t in inner if t is not None), apply)

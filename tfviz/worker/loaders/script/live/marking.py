@@ -117,7 +117,9 @@ class _Marker:
         backward = any(at.name in ("_GradientsHelper", "imperative_grad") for at in stack)
         update = any(building.applies_gradients(at.filename, at.name) for at in stack)
         source = self._sources.innermost(stack)
-        return facts.Facts(source, backward, op._original_op, update and not backward)
+        return facts.Facts(
+            source, backward, internals.differentiated_op(op), update and not backward
+        )
 
     def _marks(self, seen: facts.Facts, function: str) -> Marks:
         links = (
@@ -195,7 +197,7 @@ def _add_failure(marked: MarkedGraph, failure: FailedOp) -> None:
 def _failed_input(nodes: Any, failure: FailedOp, value: Any, name: str) -> str:
     """The tensor that the failed op was given; a plain value becomes a constant called `name`."""
     if isinstance(value, tf.Variable):
-        value = value.handle if hasattr(value, "handle") else value.op.outputs[0]
+        value = internals.stored_tensor(value)
     tensor = tensor_in(failure.graph, value)
     if tensor is not None:
         return str(tensor.name).removesuffix(":0")

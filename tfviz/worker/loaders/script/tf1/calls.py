@@ -128,13 +128,14 @@ class Calls:
         execute: Callable[[list[Any]], list[Any]],
         start: State,
     ) -> list[Any]:
-        drawn = [tensor for op in call.plan.draws for tensor in op.outputs]
+        draws = memory.will_draw(call.plan, start.feeds)
+        drawn = [tensor for op in draws for tensor in op.outputs]
         have = {tensor.name for tensor in request.tensors} | set(start.feeds)
         further = [tensor for tensor in drawn if tensor.name not in have]
         results = self._execute(call, request, memory, execute, further)
         names = [tensor.name for tensor in (*request.tensors, *further)]
         values = dict(zip(names, results, strict=True)) | start.feeds
-        for op in call.plan.draws:
+        for op in draws:
             drew = {tensor.name: as_array(values[tensor.name]) for tensor in op.outputs}
             if op in call.plan.given:
                 start.feeds |= drew
@@ -178,4 +179,4 @@ class Calls:
         ops = [part if isinstance(part, tf.Operation) else part.op for part in fetched]
         likeness = (user_stack(self._watch), *((op.type, facts.of(op).source) for op in ops))
         self._rebuilt[likeness] += 1
-        return self._rebuilt[likeness] > TURNS and graph.growth.is_endless
+        return self._rebuilt[likeness] > TURNS and graph.growth.just_grew

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from tfviz.graph import ops as kinds
 from tfviz.graph.entries import EntryKind
+from tfviz.worker import internals
 from tfviz.worker.capture import Capture, State
 from tfviz.worker.loaders.script.live.failures import failed_op
 from tfviz.worker.loaders.script.live.marking import MarkedGraph, marked_graph
@@ -87,5 +88,5 @@ class ScriptGraph:
         """Sends the notes on this graph, as those of `entry`."""
         for note in [*self.refresh().notes, *self.growth.notes()]:
             self._watch.note(msgspec.structs.replace(note, entry=entry))
-        if hasattr(self.graph, "_py_funcs_used_in_graph"):
+        if internals.has_python_ops(self.graph):
             _graphs_with_python.append(self.graph)

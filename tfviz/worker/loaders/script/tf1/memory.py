@@ -12,7 +12,7 @@ Feeds = dict[str, np.ndarray]
 
 
 class Memory:
-    def __init__(self, fetch: Callable[[list[Any]], list[Any]]) -> None:
+    def __init__(self, fetch: Callable[..., Any]) -> None:
         self._fetch = fetch
         self._values: dict[Any, np.ndarray] = {}  # Entries share those that have not changed.
         self._stale: set[Any] = set()
@@ -49,6 +49,16 @@ class Memory:
             return
         # A fetched array may share its memory with the variable.
         self._values |= {op: as_array(value) for (op, _), value in zip(reads, values, strict=True)}
+
+    def will_draw(self, plan: Plan, feeds: Feeds) -> list[Any]:
+        """The plan's draws, less those in a branch that these feeds will not take."""
+        predicates = {op: predicate for op, (predicate, _) in plan.branches.items()}
+        try:
+            values = self._fetch(list(predicates.values()), feeds) if predicates else []
+        except (tf.errors.OpError, ValueError):  # The call itself is about to say so.
+            return []
+        taken = dict(zip(predicates, values, strict=True))
+        return [op for op in plan.draws if op not in taken or taken[op] == plan.branches[op][1]]
 
     def setup(self, plan: Plan) -> tuple[tuple[str, ...], Feeds]:
         """The ops that filled this Session's tables and iterators, with the feeds they took."""

@@ -9,6 +9,7 @@ from tfviz.graph import ops as kinds
 from tfviz.worker.loaders.script.live import facts
 
 _MOST_IN_A_TITLE = 3
+_SAVER_CALLS = {"save/control_dependency": "save", "save/restore_all": "restore"}
 
 
 def outputs(graph: Any, asked: Any, fetched: Sequence[Any]) -> dict[str, str]:
@@ -21,7 +22,7 @@ def outputs(graph: Any, asked: Any, fetched: Sequence[Any]) -> dict[str, str]:
     for part in dict.fromkeys([*filter(None, order), *map(_reference, fetched)]):
         element = graph.as_graph_element(part.removeprefix("^"))
         plain = part.removeprefix("^").removesuffix(":0")
-        name = keys.get(part) or _python_name(element) or plain
+        name = keys.get(part) or _python_name(element) or _SAVER_CALLS.get(plain, plain)
         named[part if name in named else name] = part
     return named
 

@@ -8,6 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfviz.graph import ops as kinds
+from tfviz.worker import internals
 from tfviz.worker.loaders.script.live.marking import called_functions
 
 _SETS_UP = ("MakeIterator", "InitializeTable", "LookupTableImport")
@@ -16,8 +17,8 @@ _ONLY_READS = frozenset({"ReadVariableOp", "ResourceGather", "Identity", "Variab
 _DRAWS = kinds.RANDOM | kinds.BATCH_SOURCES
 
 _UNRECORDED = (
-    "{op} runs inside a branch, a loop or a function, where a Session cannot fetch what it gave "
-    "the script. It draws afresh here, so the numbers differ from the script's."
+    "{op} lies inside a branch, a loop or a function, where a Session cannot fetch what it gave "
+    "the script. If it runs, it draws afresh, and the numbers differ from the script's."
 )
 _ONE_BATCH = (
     "{op} takes its batches from {origin}, which ended with the script. The batch of the "
@@ -38,6 +39,7 @@ class Plan:
     variables: frozenset[Any]  # The variable ops that it touches.
     written: frozenset[Any]  # Those that it may change.
     draws: tuple[Any, ...]  # The random and batch ops whose outputs can be fetched.
+    branches: dict[Any, tuple[Any, bool]]  # For those in a cond: when they run.
     given: frozenset[Any]  # Those of them that only the script's Session could run.
     resources: frozenset[Any]  # The ops of the tables and iterators that it touches.
     setups: dict[Any, Any]  # Such an op -> the op that fills it in this call.
@@ -47,18 +49,26 @@ class Plan:
 def plan(graph: Any, fetched: Sequence[Any], fed: Iterable[Any]) -> Plan:
     """`fetched` holds tensors and ops; `fed` holds tensors."""
     roots = [part if isinstance(part, tf.Operation) else part.op for part in fetched]
-    needed = _needed(roots, {tensor.name for tensor in fed})
+    names = {tensor.name for tensor in fed}
+    needed = _needed(roots, names)
     variables = frozenset(op for op in needed if op.type in kinds.VARIABLES)
+    written = frozenset(variable for variable in variables if _is_written(variable, needed))
     drawing = [op for op in needed if op.type in _DRAWS]
-    draws = tuple(op for op in drawing if _can_fetch(op))
+    branches = {
+        op: branch
+        for op in drawing
+        if (branch := internals.tf1_branch_of(op)) and _is_foreseeable(branch[0], names, written)
+    }
+    draws = tuple(op for op in drawing if op in branches or _can_fetch(op))
     notices = [_UNRECORDED.format(op=op.name) for op in drawing if op not in draws][:1]
     notices = notices or [_UNRECORDED.format(op=op) for op in _draws_in_functions(graph, needed)]
     notices += filter(None, map(_lost_pipeline, draws))
     return Plan(
         _purpose(roots, needed),
         variables,
-        frozenset(variable for variable in variables if _is_written(variable, needed)),
+        written,
         draws,
+        branches,
         frozenset(filter(_lost_pipeline, draws)),
         frozenset(op for op in needed if op.type.startswith(("Iterator", "HashTable", "Mutable"))),
         {op.inputs[op.type == "MakeIterator"].op: op for op in needed if _sets_up(op)},
@@ -87,27 +97,41 @@ def _is_written(variable: Any, needed: dict[Any, None]) -> bool:
     return any(
         user in needed
         and user.type not in _ONLY_READS
-        and (variable.type == "VarHandleOp" or any(t._is_ref_dtype for t in user._input_types))
+        and (variable.type == "VarHandleOp" or internals.takes_reference(user))
         for user in variable.outputs[0].consumers()
     )
 
 
+def _is_foreseeable(predicate: Any, fed: set[str], written: frozenset[Any]) -> bool:
+    """Whether it can be computed just before the call, with no effect and the same result."""
+    return all(
+        op not in written if op.type in kinds.VARIABLES else not _has_effects(op)
+        for op in _needed([predicate.op], fed)
+    )
+
+
+def _has_effects(op: Any) -> bool:
+    return kinds.writes_variable(op.type) or (op.op_def.is_stateful and op.type not in _ONLY_READS)
+
+
 def _can_fetch(op: Any) -> bool:
-    return op._control_flow_context is None and all(t.dtype != tf.variant for t in op.outputs)
+    is_opaque = any(tensor.dtype == tf.variant for tensor in op.outputs)
+    return not (is_opaque or internals.is_in_tf1_control_flow(op))
 
 
 def _draws_in_functions(graph: Any, needed: Iterable[Any]) -> list[str]:
     """The first random op in a function that the call runs, if there is one."""
     holders = kinds.CALLS | kinds.IFS | kinds.CASES | kinds.WHILES
-    waiting, seen = [op.node_def for op in needed if op.type in holders], set()
+    waiting = [op.node_def for op in needed if op.type in holders]
+    seen: set[str] = set()
     while waiting:
         node = waiting.pop()
         if node.op in kinds.RANDOM:
             return [node.name]
         for name in set(called_functions([node])) - seen:
             seen.add(name)
-            if (function := graph._get_function(name)) is not None:
-                waiting += function.cached_definition.node_def
+            if (function := internals.function_definition(graph, name)) is not None:
+                waiting += function.node_def
     return []
 
 
@@ -134,7 +158,8 @@ def _purpose(roots: list[Any], needed: Iterable[Any]) -> Purpose:
 
 
 def _ungrouped(roots: list[Any]) -> set[Any]:
-    seen, waiting = set(), list(roots)
+    seen: set[Any] = set()
+    waiting = list(roots)
     while waiting:
         op = waiting.pop()
         if op not in seen:

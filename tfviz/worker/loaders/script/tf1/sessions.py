@@ -25,7 +25,7 @@ from tfviz.worker.loaders.script.watch import Watch
 
 Original = Callable[..., Any]
 
-_TICK_SECONDS = 0.5
+_TICK_SECONDS = 0.25
 # Past the first second, copying graphs for early reports takes at most a fifth of the time.
 _FREE_SECONDS, _PATIENCE = 1.0, 5
 _DRAFT = "graph so far"
@@ -49,7 +49,7 @@ class _Sessions:
         self._unreported: list[Call] = []
         self._quiet_until = 0.0
         self._reporting_seconds = 0.0
-        self._draft_version = 0
+        self._draft_version = self._last_version = 0
         self._pid = os.getpid()
 
     def graph_made(self, make: Original, graph: Any) -> None:
@@ -57,7 +57,7 @@ class _Sessions:
         maker = sys._getframe(2)
         # Libraries make graphs of their own, to save or convert a model.
         is_theirs = self._watch.sources.line_in(maker) or (
-            maker.f_locals.get("self") is internals.ops._default_graph_stack
+            maker.f_locals.get("self") is internals.default_graphs
         )
         if is_theirs and len(self._graphs) < limits.SESSION_ENTRIES:
             self._script_graph(graph)
@@ -181,15 +181,17 @@ class _Sessions:
                 self._add(call, default=call is self._calls.latest)
             self._pause_reports(began)
 
-    def report_draft(self) -> None:
+    def report_draft(self, *, at_once: bool = False) -> None:
         """Shows the graph of a script that is busy with something else before its first run."""
         with self._reporting:
             graphs = [graph for graph in list(self._graphs.values()) if graph.graph.version]
             began = time.monotonic()
             if self._calls.latest or self._has_tf2_entries() or began < self._quiet_until:
                 return
-            if graphs and graphs[-1].graph.version != self._draft_version:
-                self._draft_version = graphs[-1].graph.version
+            version = graphs[-1].graph.version if graphs else 0
+            is_growing, self._last_version = version != self._last_version, version
+            if version != self._draft_version and (at_once or not is_growing):
+                self._draft_version = version
                 self._watch.sink.add(graphs[-1].whole(_DRAFT, {}), default=True)
                 self._pause_reports(began)
 
@@ -199,7 +201,7 @@ class _Sessions:
             if os.getpid() == self._pid:
                 self._quiet_until = 0.0
                 self.report_news()
-                self.report_draft()
+                self.report_draft(at_once=True)
         finally:
             end(*args)
 

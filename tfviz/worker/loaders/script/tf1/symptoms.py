@@ -1,7 +1,7 @@
 """Notices the faults that show only in the order of a script's `Session.run` calls."""
 
-from collections import Counter
-from typing import Any
+from collections import Counter, defaultdict
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from tfviz.graph import ops as kinds
@@ -20,36 +20,57 @@ def user_stack(watch: Watch) -> Stack:
     return tuple(filter(None, map(watch.sources.line_in, watch.sources.frames())))
 
 
+class _Turn(NamedTuple):
+    run: Stack
+    adding: SourceLine | None
+    # A loop over the variables, say to load weights, does something new on each turn.
+    variables: frozenset[Any]
+
+
 class Growth:
     """Ops that one line adds to one graph between the turns of a run loop."""
 
     def __init__(self, graph: Any) -> None:
         self._graph = graph
         self._version = 0
-        self._turns: Counter[tuple[Stack, SourceLine | None]] = Counter()
-        self._first: dict[tuple[Stack, SourceLine | None], str] = {}
-        self.is_endless = False
+        self._turns: Counter[_Turn] = Counter()
+        self._first: dict[_Turn, str] = {}
+        self.just_grew = False
 
     def before_run(self, watch: Watch) -> None:
         version, self._version = self._version, self._graph.version
-        if version == self._version:
+        self.just_grew = version != self._version
+        if not self.just_grew:
             return
         added = self._graph.get_operations()[version:]
         # New variables mean a new model, as in a search over settings.
         if version and any(op.type in kinds.VARIABLES for op in added):
             return
+        by_line = defaultdict(list)
+        for op in added:
+            by_line[facts.of(op).source].append(op)
         stack = user_stack(watch)
-        for line, op in {facts.of(op).source: op for op in added}.items():
-            self._first.setdefault((stack, line), op.name)
-            self._turns[stack, line] += 1
-            self.is_endless |= self._turns[stack, line] >= TURNS
+        for line, ops in by_line.items():
+            turn = _Turn(stack, line, _variables_used(ops))
+            self._first.setdefault(turn, ops[-1].name)
+            self._turns[turn] += 1
 
     def notes(self) -> list[Note]:
-        return [
-            Note(NoteKind.GRAPH_GROWS, node=self._first[place], source=place[1], count=turns)
-            for place, turns in self._turns.items()
-            if turns >= TURNS
-        ]
+        by_line = {
+            turn.adding: Note(
+                NoteKind.GRAPH_GROWS, node=self._first[turn], source=turn.adding, count=count
+            )
+            for turn, count in self._turns.items()
+            if count >= TURNS
+        }
+        return list(by_line.values())
+
+
+def _variables_used(ops: list[Any]) -> frozenset[Any]:
+    sources = (tensor.op for op in ops for tensor in op.inputs)
+    return frozenset(
+        op for op in sources if op.type in kinds.VARIABLES or op.name.endswith("/read")
+    )
 
 
 class LostWeights:

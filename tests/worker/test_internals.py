@@ -1,0 +1,62 @@
+"""Pins what tfviz assumes of TensorFlow's private names, so that an upgrade fails here first."""
+
+import inspect
+
+import tensorflow as tf
+
+from tfviz.worker import internals
+
+v1 = tf.compat.v1
+
+
+def test_the_functions_that_capture_wraps_take_the_arguments_it_expects():
+    session, symbolic = internals.session.BaseSession, internals.gradients_util
+    expected = {
+        session._do_run: "self handle target_list fetch_list feed_dict",
+        session._make_callable_from_options: "self callable_options",
+        internals.ops.Graph._create_op_helper: "self op",
+        internals.op_def_library._apply_op_helper: "op_type_name name keywords",
+        symbolic._GradientsHelper: "ys xs",
+        symbolic._AggregatedGrads: "grads op",
+        symbolic._MaybeCompile: "scope op",
+        internals.imperative_grad.imperative_grad: "tape target sources",
+        internals.backprop._gradient_function: "op_name attr_tuple num_inputs inputs outputs "
+        "out_grads skip_input_indices forward_pass_name_scope",
+    }
+    for function, names in expected.items():
+        assert list(inspect.signature(function).parameters)[: len(names.split())] == names.split()
+
+
+def test_live_ops_tell_what_capture_asks_of_them():
+    with tf.Graph().as_default() as graph:
+        assert internals.default_graphs.get_default() is graph
+        reference = v1.Variable(1.0, use_resource=False)
+        resource = v1.Variable(1.0, use_resource=True)
+        assert internals.stored_tensor(reference).op.type == "VariableV2"
+        assert internals.stored_tensor(resource) is resource.handle
+        square = tf.square(reference)
+        assert internals.takes_reference(reference.assign(2.0).op)
+        assert not internals.takes_reference(square.op)
+        assert internals.differentiated_op(tf.gradients(square, reference)[0].op) is square.op
+        assert not internals.has_python_ops(graph)
+        v1.py_func(float, [square], tf.float64)
+        assert internals.has_python_ops(graph)
+        name = tf.function(lambda: tf.constant(1))().op.get_attr("f").name
+        assert internals.function_definition(graph, name).signature.name == name
+        assert internals.function_graph(graph, name).outputs[0].dtype == tf.int32
+
+
+def test_an_op_knows_its_tf1_branch():
+    v1.disable_control_flow_v2()
+    try:
+        with tf.Graph().as_default() as graph:
+            flag = v1.placeholder(tf.bool, [])
+            tf.cond(flag, lambda: tf.constant(1, name="yes"), lambda: tf.constant(0, name="no"))
+    finally:
+        v1.enable_control_flow_v2()
+    yes, no = (graph.get_operation_by_name(f"cond/{name}") for name in ("yes", "no"))
+    predicate, side = internals.tf1_branch_of(yes)
+    assert (predicate is flag, side) == (True, True)
+    assert internals.tf1_branch_of(no)[1] is False
+    assert internals.is_in_tf1_control_flow(no)
+    assert not internals.is_in_tf1_control_flow(flag.op)
