@@ -112,10 +112,10 @@ class Shelf:
                 self._announce(Change.MODEL)
             case messages.EntryFound():
                 model.add_entry(event)
-                self._show(model)
+                self._show_early(model)
             case messages.EntryWithdrawn(name):
                 model.remove_entry(name)
-                self._show(model)
+                self._show_early(model)
             case messages.Opened(problem):
                 self._finish(model, problem)
             case messages.Faulted(details):
@@ -124,6 +124,13 @@ class Shelf:
                 self._end(model, cause)
             case _ if model is self.model:
                 self._reader.received(event)
+
+    def _show_early(self, model: Model) -> None:
+        """A script that runs again takes over only once it has caught up with the picture."""
+        shown = self.model
+        again = shown is not model and shown and shown.path == model.path
+        if not (shown and again and shown.entries.keys() - model.entries.keys()):
+            self._show(model)
 
     def _show(self, model: Model) -> None:
         previous, self.model = self.model, model
