@@ -12,6 +12,8 @@ def sole_branch(evidence: Evidence, name: str) -> tuple[Region, tuple[str, ...]]
     own = flow.branches_around(name)
 
     def entered(node: str) -> Region | None:
+        if graph.nodes[node].op in ops.SWITCHES and (returning := _returning(evidence, node)):
+            return returning
         inner = [branch for branch in flow.branches_around(node) if branch not in own]
         return inner[-1] if inner and not _is_doorway(evidence, node) else None
 
@@ -38,6 +40,22 @@ def sole_branch(evidence: Evidence, name: str) -> tuple[Region, tuple[str, ...]]
         return inside != branch if inside else node in evidence.fetched
 
     return None if shortest_path(name, onward, escapes) else (branch, tuple(path))
+
+
+def _returning(evidence: Evidence, switch: str) -> Region | None:
+    """A TF1 branch that returns an outer tensor as it is holds no op but this Switch."""
+    flow, inputs = evidence.flow, evidence.graph.nodes[switch].inputs
+    used = [(output.slot, user) for output in flow.outputs(switch) for user in flow.users(output)]
+    if len(inputs) < 2 or not used or any(flow.op(user) not in ops.MERGES for _, user in used):
+        return None
+    regions, sides = evidence.graph.regions, {slot for slot, _ in used}
+    for branch in regions.values():
+        if branch.kind is RegionKind.BRANCH and {branch.index} == sides:
+            predicate = regions[branch.parent].predicate
+            chosen = predicate and flow.origin(predicate) == flow.origin(inputs[1])
+            if chosen and switch.startswith(f"{branch.parent}/"):
+                return branch
+    return None
 
 
 def _is_doorway(evidence: Evidence, name: str) -> bool:

@@ -44,6 +44,11 @@ class Evidence:
     def graph(self) -> Graph:
         return self.recording.graph
 
+    @property
+    def was_called(self) -> bool:
+        """The script itself ran this entry, or tried to."""
+        return self.entry is not None and self.entry.calls > 0
+
     @cached_property
     def flow(self) -> Flow:
         return flow_of(self.graph)
@@ -77,6 +82,14 @@ class Evidence:
 
     def source(self, node: str) -> SourceLine | None:
         return naming.source_of(self.graph, node)
+
+    def lines_to(self, source: SourceLine | None) -> list[str]:
+        """The text of a file as far as this line."""
+        file = self.sources.get(source.file) if source else None
+        return file.text.split("\n")[: source.line] if file and source else []
+
+    def line_text(self, source: SourceLine | None) -> str:
+        return "".join(self.lines_to(source)[-1:])
 
     def known(self, node: str) -> str:
         """A note may name a node that this graph does not have; then it is left out."""

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from tfviz.explain.evidence import Evidence
 from tfviz.graph.entries import NoteKind
 from tfviz.graph.nodes import SourceLine
-from tfviz.recording.steps import FailureKind, RunStatus
+from tfviz.recording.steps import FailureKind
 
 LONGEST_GIST = 300
 LONGEST_MESSAGE = 20_000
-_NODE = re.compile(r"\[\[\{*node ([^\s}\]]+)|Detected at node '?([^\s']+)")
+# What a running graph raises, as against Python or a graph that is being built.
+_KERNEL_ERRORS = ("InvalidArgumentError", "FailedPreconditionError", "NotFoundError")
 _NOISE = re.compile(
     r"\x1b\[\d+m|\{\{function_node \S+\}\} ?|in user code:|Graph execution error:"
     r"|Detected at node .*|^ *File \".*\n(?: {4,}\S.*\n)?|^Node: .*|<stack traces unavailable>"
@@ -18,7 +19,8 @@ _NOISE = re.compile(
     re.MULTILINE,
 )
 _TAIL = re.compile(
-    r"\[\[\{*node | for '\{\{node|\[Op:|Original stack trace|(Call a|A)rguments received by"
+    r"\[\[\{*node | for '\{\{node|\[Op:|Original stack trace| See https?:"
+    r"|(Call a|A)rguments received by"
 )
 
 
@@ -46,25 +48,17 @@ def faults(evidence: Evidence) -> list[Fault]:
         Fault(note.message, evidence.known(note.node), note.source)
         for note in evidence.noted(NoteKind.BUILD_FAILED)
     ]
-    if not found:  # Otherwise the script raised that very fault.
-        found += _raised(evidence)
     failure = evidence.failure
-    told = {fault.node for fault in found}
-    elsewhere = (FailureKind.UNFED, FailureKind.UNINITIALIZED)
-    if failure and failure.kind not in elsewhere and failure.node not in told:
-        node = evidence.known(failure.node)
-        found.insert(0, Fault(failure.message, node, evidence.source(node)))
-    return found
-
-
-def _raised(evidence: Evidence) -> list[Fault]:
-    found = []
-    for note in evidence.noted(NoteKind.SCRIPT_RAISED):
-        named = _NODE.search(note.message)
-        node = evidence.known(named[1] or named[2]) if named else ""
-        replayed = named and (node in evidence.needed or evidence.failure)
-        # Once the call that raised has been run here, perhaps with better feeds, that run speaks.
-        if not (replayed and evidence.status is not RunStatus.UNFINISHED):
-            source = evidence.source(node) or note.source
-            found.append(Fault(note.message, node, source, note.detail))
-    return found
+    if not found:  # Otherwise the script raised that very fault.
+        found = [
+            Fault(note.message, source=note.source, exception=note.detail)
+            for note in evidence.noted(NoteKind.SCRIPT_RAISED)
+            # The run here tells the same with a node and its inputs.
+            if not (failure and note.detail in _KERNEL_ERRORS and evidence.was_called)
+        ]
+    if failure is None or failure.kind in (FailureKind.UNFED, FailureKind.UNINITIALIZED):
+        return found
+    node = evidence.known(failure.node)
+    if node and any(fault.node == node for fault in found):
+        return found
+    return [Fault(failure.message, node, evidence.source(node)), *found]

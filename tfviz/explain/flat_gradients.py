@@ -3,6 +3,7 @@
 from tfviz.explain.cuts import find_cut
 from tfviz.explain.evidence import Evidence
 from tfviz.explain.flow import SHAPE_READERS, nodes_on, shortest_path
+from tfviz.explain.naming import region_name
 from tfviz.graph.entries import NoteKind
 from tfviz.graph.nodes import Phase, TensorRef
 from tfviz.recording.keys import Gradient, StepTensor, VariableAt
@@ -76,14 +77,16 @@ def gradient_reason(
         if branch := evidence.recording.skipped_branch(
             evidence.graph.nodes[tensor.node].region, position
         ):
-            answer = f"It reaches {goal} through the {branch.label} branch of {evidence.name(branch.parent)}, which was not taken."
+            untaken = region_name(evidence.graph, branch)
+            answer = f"It reaches {goal} through {untaken}, which was not taken."
             return question, answer, nodes_on(path)
     flat = _FLAT.get(evidence.flow.op(path[-1])) if path else None
     if flat is None:
         return question, f"A small change to it would not move {goal}.", nodes_on(path) or (node,)
     return (
         question,
-        f"The gradient of {goal} gets back as far as {evidence.with_line(path[-1].node)}, which {flat}.",
+        f"The gradient of {goal} gets back as far as"
+        f" {evidence.with_line(path[-1].node)}, which {flat}.",
         nodes_on(path),
     )
 

@@ -134,8 +134,8 @@ class Flow:
             for body in (part for part in functions if part.kind is RegionKind.BODY):
                 for slot, result in enumerate(body.results):
                     if not self._is_unchanged(result, body.arguments[slot : slot + 1]):
-                        for part in functions:
-                            found.update(dict.fromkeys(part.arguments[slot : slot + 1], [result]))
+                        taking = (part.arguments[slot : slot + 1] for part in functions)
+                        found.update({name: [result] for names in taking for name in names})
         return found
 
     def _is_unchanged(self, result: TensorRef, argument: tuple[str, ...]) -> bool:

@@ -14,7 +14,7 @@ from tfviz.explain.values import entries
 from tfviz.graph import ops
 from tfviz.graph.nodes import TensorRef
 from tfviz.recording.keys import StepTensor, VariableAt
-from tfviz.recording.queries import FirstNotFinite
+from tfviz.recording.queries import FirstNotFinite, Span
 from tfviz.recording.steps import RunStatus
 from tfviz.recording.summary import Summary
 
@@ -76,7 +76,7 @@ class Taint:
         rows = CHUNK // math.prod(shape[split + 1 :])
         starts = range(0, shape[split], rows) if shape else range(1)
         for *outer, start in product(*map(range, shape[:split]), starts):
-            index = (*outer, (start, start + rows, 1)) if shape else ()
+            index: list[int | Span] = [*outer, (start, start + rows, 1)] if shape else []
             try:
                 part = entries(self._evidence.ask, key, index)
             except TfvizError:

@@ -46,7 +46,8 @@ def _running(evidence: Evidence, node: str, position: int) -> Reason:
         for body in evidence.graph.regions_around(region):
             if body.kind is RegionKind.BODY and not recording.round_at(body.parent, position):
                 loop = evidence.graph.regions[body.parent]
-                answer = f"It is in the body of {region_name(evidence.graph, loop)}, whose condition was False from the start."
+                name = region_name(evidence.graph, loop)
+                answer = f"It is in the body of {name}, whose condition was False from the start."
                 return Reason("Why did it not run?", answer, (*_predicate(loop), node))
         return Reason(
             "Why did it not run?",
@@ -61,7 +62,8 @@ def _running(evidence: Evidence, node: str, position: int) -> Reason:
     elif branches:
         answer += f" It runs only if {region_name(evidence.graph, branches[0])} is taken."
     elif only := sole_branch(evidence, node):
-        answer += f" Only {region_name(evidence.graph, only[0])} uses it, but it was built outside that branch, so it runs either way."
+        user = region_name(evidence.graph, only[0])
+        answer += f" Only {user} uses it, but it was built outside, so it runs either way."
     if (count := len(recording.steps_of(node))) > 1:
         answer += f" It is in a loop, and has run {counted(count, 'time')}."
     if state is NodeState.WAITING and evidence.failure and position >= evidence.end:
@@ -91,7 +93,7 @@ def _not_needed(evidence: Evidence, node: str) -> Reason:
     question, fed = "Why does it not run?", {tensor.node for tensor in evidence.fed}
     hidden = shortest_path(node, evidence.flow.waiting_for, lambda name: name in evidence.needed)
     if hidden and hidden[-1] in fed:
-        answer = f"{evidence.name(hidden[-1])} is fed, so what it is usually computed from is not needed."
+        answer = f"{evidence.name(hidden[-1])} is fed, so nothing need compute it."
         return Reason(question, answer, tuple(hidden))
     names = list(evidence.fetched.values())
     fetches = (

@@ -40,7 +40,7 @@ class Operands:
         return self.take(position, index)[0]
 
     def take(self, position: int, block: Block) -> np.ndarray:
-        """Notes the block as used, and gives its entries in order; of a huge one, only the first."""
+        """Notes the block as used, and gives its entries; of a huge one, only the first few."""
         spans = [(at, at + 1, 1) if isinstance(at, int) else at for at in block]
         self.used.append(Used(position, self.keys[position], tuple(spans)))
         room = MOST_FETCHED if size_of(block) <= MOST_FETCHED else MOST_SHOWN

@@ -54,12 +54,12 @@ def _layout(operands: Operands) -> str:
 
 
 def _patch(operands: Operands, rows: Span, columns: Span, channels: int | Span) -> Block:
-    parts = {"N": operands.index[0], "H": rows, "W": columns, "C": channels}
+    parts: dict[str, int | Span] = {"N": operands.index[0], "H": rows, "W": columns, "C": channels}
     return [parts[letter] for letter in _layout(operands)]
 
 
 def _window(operands: Operands, sizes: Sequence[int]) -> list[tuple[Span, Span]]:
-    """For rows, then columns: the part of the image under the window, and the part of the window."""
+    """For rows, then columns: the part of the image under the window, and the window's own."""
     attrs, spans = operands.node.attrs, []
     for letter, size in zip("HW", sizes, strict=True):
         axis = _layout(operands).index(letter)

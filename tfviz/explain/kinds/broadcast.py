@@ -37,9 +37,13 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             if len(thin) == 1 and thin != (1,) and wide[1:] == (1,) and wide[0] != 1:
                 if thin[0] == wide[0] or (None in (thin[0], wide[0]) and not _ran(evidence, name)):
                     yield from _square(evidence, node, one, other)
-            elif len(thin) == len(wide) > 1 and thin[0] == 1 and thin[1:] == wide[1:]:
-                if (wide[0] or 0) > 1:
-                    yield from _stretched(evidence, node, one, other)
+            elif (
+                len(thin) == len(wide) > 1
+                and thin[0] == 1
+                and thin[1:] == wide[1:]
+                and wide[0] not in (None, 0, 1)
+            ):
+                yield from _stretched(evidence, node, one, other)
 
 
 def _ran(evidence: Evidence, name: str) -> bool:
@@ -102,9 +106,9 @@ def _stretched(
     yield Finding(
         "broadcast",
         f"A batch of 1 was stretched to {shape[0]}",
-        f"{evidence.name(fed[0])} holds one example, but the size of {evidence.with_line(fixed.node)} is"
-        f" fixed at {shape[0]}. {evidence.name(node.name)} repeats the example to fit, and gives"
-        f" {shape_text(shape)}.",
+        f"{evidence.name(fed[0])} holds one example, but the size of"
+        f" {evidence.with_line(fixed.node)} is fixed at {shape[0]}. {evidence.name(node.name)}"
+        f" repeats the example to fit, and gives {shape_text(shape)}.",
         f"Size {evidence.name(fixed.node)} from tf.shape({evidence.name(fed[0])})[0].",
         node.name,
         nodes_on([*trail, one, TensorRef(node.name)]),
@@ -114,7 +118,7 @@ def _stretched(
 
 
 def _is_blank(evidence: Evidence, tensor: TensorRef) -> bool:
-    """Zeros or the like in a shape that no feed decides; constant data may be meant to broadcast."""
+    """Zeros or the like, in a shape that no feed decides. Real data may be meant to broadcast."""
     flow = evidence.flow
     if flow.op(tensor) == "Fill":
         behind = reachable(flow.sources(tensor)[:1], flow.sources)

@@ -9,17 +9,19 @@ from tfviz.explain.flow import nodes_on, shortest_path
 from tfviz.explain.naming import listed
 from tfviz.graph.nodes import TensorRef
 
-_MISMATCH = (
-    r"has type \w+ that does not match|was expected to be a \w+ tensor but is|must have the same dtype,"
-    r"|requested dtype \w+ for Tensor with dtype|not in list of allowed values|have types .* don't all"
-    r"|Expected \w+(,| passed to) .*but got|to EagerTensor of dtype|is not in the list of allowed"
+_MIXED = (
+    r"has type \w+ that does not match|was expected to be a \w+ tensor but is|don't all match"
+    r"|must have the same dtype,|requested dtype \w+ for Tensor with dtype"
+)
+_REFUSED = (
+    r"not in (the )?list of allowed|Expected \w+(,| passed to) .*but got|to EagerTensor of dtype"
     r"|Incompatible type conversion|Could not find device for node"
 )
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     for fault in faults(evidence):
-        if not fault.says(_MISMATCH):
+        if not fault.says(f"{_MIXED}|{_REFUSED}"):
             continue
         inputs = evidence.graph.nodes[fault.node].inputs if fault.node else ()
         by_dtype = {_dtype(evidence, tensor): tensor for tensor in reversed(inputs)}
@@ -31,7 +33,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             ]
             sides = listed([_side(evidence, trail) for trail in trails])
             message = f"{evidence.name(fault.node)} was given {sides}."
-            mixed = fault.says("does not match|expected to be|same dtype|don't all|requested dtype")
+            mixed = fault.says(_MIXED)
             message += (
                 " TensorFlow never converts a tensor by itself." if mixed else f" {fault.gist()}"
             )

@@ -26,7 +26,7 @@ _KNOWN = {
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     for fault in faults(evidence):
-        if fault.node and fault.says("must feed a value"):  # `unfed` knows if that still holds.
+        if fault.says("must feed a value"):  # `unfed` knows if that still holds.
             continue
         repair, lesson = next(
             (advice for text, advice in _KNOWN.items() if fault.says(text)), ("", "")

@@ -11,26 +11,30 @@ from tfviz.recording.text import number_text
 _FUSED = {"SoftmaxCrossEntropyWithLogits", "SparseSoftmaxCrossEntropyWithLogits"}
 _SAME_VALUES = RESHAPES | {"Cast", "Transpose"}
 _GUARDS = _SAME_VALUES | {"Maximum", "Minimum", "ClipByValue"}
+# sigmoid_cross_entropy_with_logits is no single op: these are what take its logits.
+_SIGMOID_LOSS = {"GreaterEqual", "Select", "Neg", "Mul"}
 _ADDS = {"Add", "AddV2"}
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     flow, nodes = evidence.flow, evidence.graph.nodes
-    for name in flow.of_op(_FUSED | {"Softmax", "LogSoftmax", "Mul", "Log"}):
+    for name in flow.of_op(_FUSED | {"Softmax", "LogSoftmax", "Log", "GreaterEqual"}):
         node = nodes[name]
         if node.phase is not Phase.FORWARD or not node.inputs:
             continue
+        trail = flow.trail(node.inputs[0], _SAME_VALUES)
         if node.op == "Log":
             yield from _raw(evidence, name)
-        elif node.op != "Mul" or name.endswith("logistic_loss/mul"):
-            squash = "Sigmoid" if node.op == "Mul" else "Softmax"
-            trail = flow.trail(node.inputs[0], _SAME_VALUES)
-            if flow.op(trail[-1]) == squash:
-                yield _twice(evidence, name, trail, squash.lower())
+        elif node.op == "GreaterEqual":
+            beside = {flow.op(user).removesuffix("V2") for user in flow.users(node.inputs[0])}
+            if flow.op(trail[-1]) == "Sigmoid" and beside >= _SIGMOID_LOSS:
+                yield _twice(evidence, name, trail, "sigmoid")
+        elif flow.op(trail[-1]) == "Softmax":
+            yield _twice(evidence, name, trail, "softmax")
 
 
 def _twice(evidence: Evidence, name: str, trail: list[TensorRef], squash: str) -> Finding:
-    loss = name.removesuffix("/mul") if squash == "sigmoid" else evidence.name(name)
+    loss = evidence.name(name) if evidence.graph.nodes[name].op.endswith("Softmax") else "the loss"
     return Finding(
         "logits",
         f"{squash.capitalize()} is applied twice",
@@ -55,7 +59,7 @@ def _raw(evidence: Evidence, log: str) -> Iterator[Finding]:
     summary, seen = evidence.latest(trail[-1]), ""
     if summary and summary.minimum is not None:
         low, high = number_text(summary.minimum, 3), number_text(summary.maximum, 3)
-        seen = f" (here from {low} to {high})"
+        seen = f" (here {low})" if low == high else f" (here from {low} to {high})"
     yield Finding(
         "logits",
         "The loss takes logits for probabilities",
@@ -85,14 +89,9 @@ def _through_guards(evidence: Evidence, tensor: TensorRef) -> list[TensorRef]:
 def _is_linear(evidence: Evidence, tensor: TensorRef) -> bool:
     flow = evidence.flow
     biased = flow.op(tensor) in _ADDS | {"BiasAdd"}
-    products = [flow.origin(at, RESHAPES) for at in flow.sources(tensor)] if biased else [tensor]
+    products = [flow.origin(at, RESHAPES) for at in flow.sources(tensor)]
+    if biased:
+        return any(flow.op(at) in ("MatMul", "BatchMatMulV2", "Conv2D") for at in products)
     # A bare product may well mix probabilities, as a step of a Markov chain does.
-    return (
-        biased
-        and any(flow.op(at) in ("MatMul", "BatchMatMulV2", "Conv2D") for at in products)
-        or (
-            flow.op(tensor) == "MatMul"
-            and (summary := evidence.latest(tensor)) is not None
-            and (summary.minimum or 0) < 0
-        )
-    )
+    summary = evidence.latest(tensor) if flow.op(tensor) == "MatMul" else None
+    return summary is not None and (summary.minimum or 0) < 0

@@ -29,7 +29,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             cut.repair,
             cut.node,
             cut.path,
-            (cut.node != note.node and evidence.source(cut.node)) or note.source,
+            (cut.cause is not Cause.UNRELATED and evidence.source(cut.node)) or note.source,
             "no-gradient",
             fatal=gave_up,
         )
@@ -45,6 +45,8 @@ def _cut(evidence: Evidence, note: Note) -> Cut:
         reason = "A path joins them, but the tape did not record all of it."
         repair = f"Compute it inside the tape's block, and call tape.watch({name}) first."
     else:
-        reason = "No path of TensorFlow ops joins them."
-        repair = f"Compute it from {name} with TensorFlow's ops alone: NumPy breaks the path."
+        reason = "No path of TensorFlow's ops joins them."
+        repair = (
+            f"Compute it from {name}, with no NumPy on the way, or leave {name} out of the list."
+        )
     return Cut(Cause.UNRELATED, reason, repair, source or target, path)

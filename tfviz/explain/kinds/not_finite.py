@@ -28,7 +28,10 @@ _KIN = {
     "Inv": "RealDiv",
 }
 _TOO_LARGE = "The numbers outgrew their dtype. Lower the learning rate, or scale the inputs down."
-_MASKED = "tf.where hides the value but not its gradient. Make the input of {} safe too, with a tf.where of its own."
+_MASKED = (
+    "tf.where hides the value but not its gradient. Make the input of {} safe too, with a tf.where"
+    " of its own."
+)
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:

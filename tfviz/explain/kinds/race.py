@@ -94,7 +94,7 @@ def _finding(
     )
     if rival != second:
         message = (
-            f"{other} waits for {one} to change {names}, but {evidence.with_line(rival)}, which it"
+            f"{other} waits for {one} to change {names}, but {_reader(evidence, rival)}, which it"
             " is computed from, does not wait. It may read the old value or the new."
         )
     return Finding(
@@ -109,6 +109,11 @@ def _finding(
         "two-optimizers",
         writes=(first, rival),
     )
+
+
+def _reader(evidence: Evidence, read: str) -> str:
+    source = evidence.source(read)
+    return f"the read at line {source.line}" if source else evidence.name(read)
 
 
 def _called(evidence: Evidence, write: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tfviz.explain.evidence import Evidence
 from tfviz.explain.finding import Finding
-from tfviz.explain.flow import flow_of, nodes_on, reachable
+from tfviz.explain.flow import flow_of, nodes_on
 from tfviz.explain.naming import listed
 from tfviz.graph.graph import Graph
 from tfviz.graph.nodes import Phase, TensorRef
@@ -19,11 +19,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         devices = {mean[0] for mean in means if mean}
         if len(parts) < 2 or len(devices) < len(parts):
             continue
-        after = reachable(
-            [TensorRef(name)],
-            lambda at: flow.real_users(at) if flow.op(at) == "Cast" or at.node == name else [],
-        )
-        if any(flow.op(user) in _SCALINGS for user in after):
+        if _is_scaled(evidence, TensorRef(name)):
             continue
         trails = [mean[1] for mean in means if mean]
         values = [summary.text(20) for part in parts if (summary := evidence.latest(part))]
@@ -37,12 +33,20 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             "Make the variable with aggregation=tf.VariableAggregation.MEAN, or keep a total and a"
             " count and divide at the end."
             if stored
-            else "Reduce with ReduceOp.MEAN, or divide each replica's sum by the global batch size.",
+            else "Reduce with ReduceOp.MEAN, or divide each sum by the global batch size.",
             name,
             (*nodes_on(tensor for trail in trails for tensor in reversed(trail)), name),
             nodes[trails[0][-1].node].source or nodes[name].source,
             "replicas",
         )
+
+
+def _is_scaled(evidence: Evidence, total: TensorRef) -> bool:
+    flow = evidence.flow
+    return any(
+        flow.op(user) in _SCALINGS or (flow.op(user) == "Cast" and _is_scaled(evidence, user))
+        for user in flow.real_users(total)
+    )
 
 
 def _sums(evidence: Evidence) -> Iterator[tuple[str, list[TensorRef]]]:

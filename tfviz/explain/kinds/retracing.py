@@ -17,7 +17,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             repair = (
                 "Give tf.function an input_signature, with None for the size that varies."
                 if "[" in note.detail
-                else "Pass a tensor, such as tf.constant(n): each new Python value needs a new graph."
+                else "Pass a tensor, such as tf.constant(n): each Python value needs its own graph."
             )
         yield Finding(
             "retracing",

@@ -15,7 +15,8 @@ _MISMATCH = (
     r"incompatible shape|dimensions? .*must (be equal|match)|size-incompatible|broadcastable"
     r"|shapes? .*(must be|not compatible|are incompatible|must match|must have the same)"
     r"|cannot reshape|input to reshape|cannot feed value of shape|is incompatible with the layer"
-    r"|must have the same (shape|rank|first dimension)|must be (rank|evenly divisible)|rank mismatch"
+    r"|must have the same (shape|rank|first dimension)|must be (rank|evenly divisible)"
+    r"|rank mismatch"
     r"|is not a matrix|same number of elements|must provide as many biases|depth of input"
     r"|shape mismatch|invalid input shape|has shape .* after one iteration|negative dimension size"
     r"|input depth must|dimension mismatch|has different ndims|expected (size|shape)"
@@ -34,7 +35,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
                 fault,
                 "A size of None is used as a number",
                 f"Line {line} asks for a static shape. A size that is known only once the graph"
-                f" runs is None there, and None is no number. ({fault.gist(120)})",
+                " runs is None there, and None is no number.",
                 "Use tf.shape(x)[i], which is computed in each run, or -1 in a reshape.",
             )
         elif fault.says(_MISMATCH) and not fault.says("true_fn|else branch"):
@@ -91,10 +92,7 @@ def _mismatch(evidence: Evidence, fault: Fault) -> Finding:
 
 def _static_size_line(evidence: Evidence, fault: Fault) -> int | None:
     """The line that read a static shape, if the failing line uses what it read."""
-    file = evidence.sources.get(fault.source.file) if fault.source else None
-    if file is None or fault.source is None:
-        return None
-    lines = file.text.split("\n")[: fault.source.line]
+    lines = evidence.lines_to(fault.source)
     wanted: set[str] = set()
     for number, line in reversed(list(enumerate(lines, 1))):
         assigned, equals, _ = line.partition(" = " if " = " in line else "=")

@@ -1,21 +1,28 @@
 """A needed placeholder has no value."""
 
+import re
 from collections.abc import Iterator
 
 from tfviz.explain.branches import sole_branch
 from tfviz.explain.evidence import Evidence
+from tfviz.explain.faults import faults
 from tfviz.explain.finding import Finding
 from tfviz.explain.naming import region_name
-from tfviz.graph.entries import EntryKind
+from tfviz.graph.entries import NoteKind
 from tfviz.recording.steps import FailureKind
+
+_RAISED = re.compile(r"must feed a value for placeholder tensor '([^']+)'")
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
-    failure, entry = evidence.failure, evidence.entry
+    yield from _in_another_call(evidence)
+    failure = evidence.failure
     failed = [failure.node] if failure and failure.kind is FailureKind.UNFED else []
-    # A file that has just been opened is not at fault for having no feeds yet.
-    scripted = evidence.started and entry is not None and entry.kind is EntryKind.SESSION_RUN
-    if not (failed or scripted):
+    if evidence.was_called:
+        if not evidence.started:
+            return
+    # What nobody has called yet, such as a file just opened, is not at fault for lacking feeds.
+    elif not failed or any(evidence.noted(NoteKind.SCRIPT_RAISED)):
         return
     fed = {tensor.node for tensor in evidence.fed}
     waiting = [
@@ -26,6 +33,25 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     ]
     for node in dict.fromkeys(failed + waiting):
         yield _finding(evidence, node)
+
+
+def _in_another_call(evidence: Evidence) -> Iterator[Finding]:
+    for fault in faults(evidence):
+        named = _RAISED.search(fault.message)
+        if named and named[1] not in evidence.needed:
+            name, node = evidence.name(named[1]), evidence.known(named[1])
+            message = f"This call needs the placeholder {name}, which has no value."
+            yield Finding(
+                "unfed",
+                f"{name} is not fed",
+                message,
+                f"Feed {name}.",
+                node,
+                (node,) if node else (),
+                fault.source,
+                "inputs-and-state",
+                fatal=True,
+            )
 
 
 def _finding(evidence: Evidence, node: str) -> Finding:

@@ -15,6 +15,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     failure = evidence.failure
     if failure and failure.kind is FailureKind.UNINITIALIZED:
         yield _finding(evidence, failure.variable or failure.node, failure.node)
+        return
     for fault in faults(evidence):
         if named := _RAISED.search(fault.message):
             yield _finding(evidence, named[1], fault.node)
