@@ -12,7 +12,7 @@ tf.set_random_seed(1)
 
 x = tf.placeholder(tf.float32, [None, 2, 1], name="x")  # Batch, time, features.
 batch = 128
-zero_state = tf.zeros([batch, 3], name="zero_state")
+zero_state = tf.fill([batch, 3], 0.0, name="zero_state")
 cell = tf.nn.rnn_cell.BasicRNNCell(3)
 states, _ = tf.nn.dynamic_rnn(cell, x, initial_state=zero_state)
 last = tf.gather(states, 1, axis=1, name="last")  # The state after the second time step.

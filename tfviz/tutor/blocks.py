@@ -6,11 +6,14 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from markdown_it import MarkdownIt
+
 from tfviz.tutor.faults import LessonError
-from tfviz.tutor.prose import MARKDOWN, Prose
+from tfviz.tutor.prose import Prose
 
 KINDS = ("lesson", "scene", "ask", "task", "solution", "diff")
 _CODE = ("python", "py", "text", "")  # Fences that are part of the prose.
+_OUTLINE = MarkdownIt("commonmark", {"html": False}).disable(["inline", "lheading"])
 _FIELD = re.compile(r"\s*([A-Za-z]+)\s*:(.*)")
 
 
@@ -77,7 +80,7 @@ def prose_of(lines: list[tuple[int, str]]) -> Prose:
 def sections_of(text: str) -> list[Section]:
     lines = list(enumerate(text.split("\n"), 1))
     sections = [Section("", 1)]
-    tokens = MARKDOWN.parse(text)
+    tokens = _OUTLINE.parse(text)
     done = 0
     for index, token in enumerate(tokens):
         if token.level or not token.map:

@@ -183,7 +183,7 @@ class _Clause:
 
 
 def _sentence(reading: Reading, value: Summary) -> str:
-    subject = f"The {reading.text}" if " " in reading.text else reading.text
+    subject = reading.subject
     if value.absence is Absence.UNINITIALIZED:
         return f"{subject} has no value yet."
     if value.absence is Absence.UNKNOWN:

@@ -19,7 +19,7 @@ from tfviz.tutor.readings import Reading, say
 
 NODE_SCHEME = "node:"
 MISSING = "missing"  # The class of a value that the run does not hold.
-MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable(["image", "lheading"])
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable(["image", "lheading"])
 
 _MARK = re.compile(r"\[\[(?P<node>[^\W\d][^\s\[\],]*)\]\]|\{\{(?P<value>[^{}]+)\}\}")
 
@@ -39,7 +39,7 @@ class Prose:
     @classmethod
     def parse(cls, text: str, line: int) -> "Prose":
         prose = cls(text, line)
-        for token in _texts(MARKDOWN.parse(text)):
+        for token in _texts(_MARKDOWN.parse(text)) if "{{" in text else ():
             for mark in _MARK.finditer(token.content):
                 if mark["value"]:
                     Reading.parse(mark["value"], prose._line_of(mark[0]))
@@ -49,7 +49,7 @@ class Prose:
 
     def show(self, player: Player | None, *, inline: bool = False) -> Job[Shown]:
         """With no player, as it reads while the model opens: no links, and gaps for values."""
-        tokens = MARKDOWN.parseInline(self.text) if inline else MARKDOWN.parse(self.text)
+        tokens = _MARKDOWN.parseInline(self.text) if inline else _MARKDOWN.parse(self.text)
         items: list[str] = []
         for token in _texts(tokens):
             pieces, end = [], 0
@@ -67,7 +67,7 @@ class Prose:
                     pieces.append((yield from _value(player, Reading.parse(mark["value"], line))))
             token.type = "html_inline"
             token.content = "".join(pieces) + html.escape(token.content[end:])
-        markup = MARKDOWN.renderer.render(tokens, MARKDOWN.options, {})
+        markup = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
         return Shown(markup, tuple(dict.fromkeys(items)))
 
     def _line_of(self, mark: str) -> int:

@@ -10,7 +10,7 @@ from tfviz.errors import TfvizError
 from tfviz.feeds.literals import parse_literal
 from tfviz.graph.nodes import RegionKind, TensorSpec
 from tfviz.player.player import Player
-from tfviz.recording.keys import TensorKey, VariableAt
+from tfviz.recording.keys import Fed, TensorKey, VariableAt
 from tfviz.recording.summary import SMALL, Absence, Summary, summarize
 from tfviz.recording.text import tensor_text
 from tfviz.tutor import phrases
@@ -35,7 +35,8 @@ def _own_gradient(player: Player, name: str) -> _Source:
 
 
 def _value(player: Player, name: str) -> _Source:
-    return player.value(tensor_named(player, name))
+    tensor = tensor_named(player, name)
+    return player.value(tensor) or (Fed(tensor) if tensor in player.transport.fed else None)
 
 
 def _runs(player: Player, name: str) -> int:
@@ -77,6 +78,11 @@ _SOURCES: dict[str, Callable[..., _Source]] = {
     "prints of TEXT": _prints,
     "NAME": _value,
 }
+_SUBJECTS = {
+    "runs of NAME": "The number of times that {} has run",
+    "graphs of NAME": "The number of graphs for {}",
+    "prints of TEXT": "The number of printed lines that begin “{}”",
+}
 _MEASURES: dict[str, Callable[[Summary], object]] = {
     "shape of VALUE": lambda summary: summary.shape,
     "bytes of VALUE": lambda summary: summary.nbytes,
@@ -109,6 +115,13 @@ class Reading:
                 if (slots := phrases.match(form, rest)) is not None:
                     return cls(text, line, form, slots, measure, index)
             raise phrases.refusal(text, "a value that can be read", [*_SOURCES, *_MEASURES])
+
+    @property
+    def subject(self) -> str:
+        """As the beginning of a sentence."""
+        if self.form in _SUBJECTS:
+            return _SUBJECTS[self.form].format(*self.slots)
+        return f"The {self.text}" if " " in self.text else self.text
 
     def read(self, player: Player, it: str = "") -> Job[Summary]:
         """At the cursor. `it` is the node that the word "it" stands for."""

@@ -86,7 +86,7 @@ class ChoiceBox(AnswerBox):
         for index, (radio, text) in enumerate(zip(self.radios, self.texts, strict=True)):
             self._group.addButton(radio, index)
             radio.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            line = row(spacing=2)
+            line = row(spacing=5)
             line.addWidget(radio, 0, Qt.AlignmentFlag.AlignTop)
             line.addWidget(text, 1)
             layout.addLayout(line)

@@ -1,10 +1,11 @@
 """The side panel in which a lesson plays."""
 
 from collections.abc import Callable
+from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QFrame, QMenu
+from PySide6.QtWidgets import QApplication, QFrame, QMenu
 
 from tfviz.player.player import Player
 from tfviz.player.transport import Activity
@@ -12,7 +13,7 @@ from tfviz.tutor.lesson import Task
 from tfviz.tutor.progress import data_folder
 from tfviz.tutor.sitting import Help, Sitting
 from tfviz.tutor.tutor import Tutor
-from tfviz.ui.bridge import guarded
+from tfviz.ui.bridge import reporting
 from tfviz.ui.tutor.marks import StepMarks
 from tfviz.ui.tutor.page import PageView
 from tfviz.ui.widgets import MARGIN, ElidedLabel, button, column, row, set_role, tooltip
@@ -21,6 +22,7 @@ from tfviz.ui.widgets import MARGIN, ElidedLabel, button, column, row, set_role,
 class LessonPanel(QFrame):
     pane_requested = Signal(str)
     line_requested = Signal(object)
+    fit_requested = Signal()
     course_requested = Signal()
     save_requested = Signal()
 
@@ -30,6 +32,7 @@ class LessonPanel(QFrame):
         self.tutor = tutor = Tutor(player, data_folder())
         self.page: PageView | None = None
         self._was_ready = False
+        self._framed: object = None  # The text whose nodes were last brought into view.
         self.commands: list[QAction] = []
         self._onward = self._command("Next lesson step", self._next, "Alt+Right")
         self._backward = self._command("Previous lesson step", self._back, "Alt+Left")
@@ -40,11 +43,11 @@ class LessonPanel(QFrame):
 
         self.heading = ElidedLabel(role="heading")
         self.marks = StepMarks()
-        self.marks.chosen.connect(lambda index: guarded(player, lambda: tutor.turn_to(index))())
+        self.marks.chosen.connect(lambda index: self._after_saving(partial(tutor.turn_to, index)))
         self.more = button("⋯", self._show_menu, "quiet small", "Start again, reset or leave")
         self.status = ElidedLabel(role="muted small")
         self.status.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.back = button("Back", self._backward.trigger, "small quiet")
+        self.back = button("Previous", self._backward.trigger, "small quiet")
         self.help = button("Hint", self._help.trigger, "small")
         self.resume = button("Return to the lesson", self._reset.trigger, "small primary")
         self.next = button("Next", self._onward.trigger, "small")
@@ -70,10 +73,17 @@ class LessonPanel(QFrame):
     def _command(self, text: str, act: Callable[[], object], keys: str) -> QAction:
         action = QAction(text, self)
         action.setShortcut(QKeySequence(keys))
-        action.triggered.connect(guarded(self._player, act))
+        action.triggered.connect(lambda: self._after_saving(act))
         self.addAction(action)
         self.commands.append(action)
         return action
+
+    def _after_saving(self, act: Callable[[], object]) -> None:
+        """The tutor reads and swaps the lesson's script on disk. No other script is saved."""
+        with reporting(self._player):
+            if self.tutor.sitting and self.tutor.sitting.stage.is_open:
+                self.save_requested.emit()
+            act()
 
     def _show_menu(self) -> None:
         menu = QMenu(self)
@@ -99,7 +109,6 @@ class LessonPanel(QFrame):
     def _submit(self) -> None:
         assert self.page and self.page.box
         if isinstance(self.page.sitting.page.exercise, Task):
-            self.save_requested.emit()
             self.tutor.check()
         elif (given := self.page.box.given) is not None:
             self.tutor.answer(given)
@@ -126,6 +135,22 @@ class LessonPanel(QFrame):
                 self.pane_requested.emit(sitting.pane)
                 if line := sitting.line_to_edit:
                     self.line_requested.emit(line)
+            text = (sitting, sitting.solved) if sitting.ready else None
+            if text != self._framed and not (text and self.tutor.busy):
+                self._framed = text
+                self._frame()
+
+    def _frame(self) -> None:
+        """Shows the whole graph if it can be read, and else the nodes that the text speaks of."""
+        sitting, view = self.tutor.sitting, self._player.view
+        if not (sitting and sitting.ready and sitting.stage.is_open):
+            return
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)  # A pane may have grown.
+        if view.layout is None or view.busy:
+            self._framed = None  # The layout's arrival brings another try.
+            return
+        self.fit_requested.emit()
+        view.reveal(item for item in sitting.spoken_of if item in view.folding.items)
 
     def _turn(self, sitting: Sitting | None) -> None:
         if self.page:
@@ -134,7 +159,7 @@ class LessonPanel(QFrame):
             self.page.deleteLater()
         self.page, self._was_ready = sitting and PageView(self.tutor, sitting), False
         if self.page:
-            self.page.submitted.connect(guarded(self._player, self._submit))
+            self.page.submitted.connect(lambda: self._after_saving(self._submit))
             self.page.node_chosen.connect(self._go_to_node)
             self._column.insertWidget(1, self.page, 1)
 
