@@ -67,7 +67,7 @@ def value_text(summary: Summary, letters: int) -> str:
 
 
 def _not_finite(summary: Summary) -> str:
-    return f"{summary.nans:,} NaN" if summary.nans else f"{summary.infs:,} Inf"
+    return f"has {summary.nans:,} NaN" if summary.nans else f"has {summary.infs:,} Inf"
 
 
 def _write_in_diamond(painter: QPainter, item: Item, box: QRectF, look: Look, style: Style) -> None:

@@ -12,7 +12,7 @@ from tfviz.drawing.forms import draw_triangle
 from tfviz.drawing.lettering import Face, write
 from tfviz.drawing.theme import Theme, blend
 from tfviz.graph.nodes import Phase
-from tfviz.layout.items import LinkKind
+from tfviz.layout.items import ASIDE, LinkKind
 
 LABEL_WIDTH = 130
 _ARROW = 6.0
@@ -51,6 +51,8 @@ def paint_stub_lines(painter: QPainter, theme: Theme, appearance: Appearance) ->
     layout = appearance.layout
     pen = QPen(blend(theme.canvas, theme.accent, 0.5), 1, Qt.PenStyle.DotLine)
     for stub in layout.stubs_of.get(appearance.selected, ())[:24]:
+        if layout.folding.items[stub.target].kind in ASIDE:
+            continue
         source, target = layout.box(stub.source), layout.box(stub.target)
         start, end = QPointF(source[0] + 12, source[3]), QPointF(target[0] + 12, target[1])
         path = QPainterPath(start)

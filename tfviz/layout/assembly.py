@@ -10,10 +10,10 @@ from tfviz.layout import sizes
 from tfviz.layout.dot import Place
 from tfviz.layout.folding import Folding
 from tfviz.layout.frames import Block, Frame, Point, arrange
-from tfviz.layout.items import Item, ItemKind, LinkKind
+from tfviz.layout.items import ASIDE, Item, ItemKind, LinkKind
 from tfviz.layout.labels import label_sides
 from tfviz.layout.result import Edge, Layout, Stub
-from tfviz.layout.wiring import ASIDE, Wiring
+from tfviz.layout.wiring import Wiring
 
 _ALIKE = frozenset({ItemKind.LAYER, ItemKind.BLOCK})
 

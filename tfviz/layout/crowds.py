@@ -6,14 +6,26 @@ from collections.abc import Iterator, Set
 from itertools import accumulate, groupby, pairwise
 
 from tfviz.graph.nodes import Phase
-from tfviz.layout.items import CONSTRUCTS, SOURCES, WEIGHTS, Item, ItemKind, Link, LinkKind
-from tfviz.layout.tidying import path_to
+from tfviz.layout.items import (
+    ASIDE,
+    SOURCES,
+    THROUGH,
+    WEIGHTS,
+    Item,
+    ItemKind,
+    Link,
+    LinkKind,
+    path_to,
+)
 
 MOST_SIBLINGS = 28
 _MOST_BESIDE = 8
 _MOST_IN_BLOCK = 14  # Before a block that has a name is divided by longer names.
 _PIECES = 10
-_APART = frozenset({ItemKind.GRADIENTS, ItemKind.UPDATE, ItemKind.UNUSED, ItemKind.PLACEHOLDER})
+_MOST_WORDS = 8
+_FIRST = frozenset({ItemKind.PLACEHOLDER, ItemKind.PREDICATE})
+_LAST = frozenset({ItemKind.CONDITION, ItemKind.BODY, *ASIDE})
+_APART = _FIRST | _LAST
 _WORD = re.compile(r"[_/]")
 
 Producers = dict[str, list[str]]
@@ -70,14 +82,17 @@ class Crowds:
         """The children that a scope keeps, in the order of the flow, new blocks among them."""
         items = self._items
         order = self._with_metrics_grouped(parent, in_flow_order(items, children, self._producers))
-        if len(order) <= MOST_SIBLINGS or (parent and items[parent].kind in CONSTRUCTS):
+        if len(order) <= MOST_SIBLINGS:
             return order
-        apart = [name for name in order if items[name].kind in _APART]
-        if len(apart) > MOST_SIBLINGS // 2:
-            apart = [name for name in apart if items[name].is_scope]
-        kept = set(apart)
-        crowd = [name for name in order if name not in kept]
-        return apart + self._group(parent, crowd, 0, MOST_SIBLINGS)
+        first = [
+            name for name in order if items[name].kind in _FIRST and name not in self._producers
+        ]
+        if len(first) > MOST_SIBLINGS // 2:
+            first = []
+        last = [name for name in order if items[name].kind in _LAST]
+        apart = {*first, *last}
+        crowd = [name for name in order if name not in apart]
+        return first + self._group(parent, crowd, 0, MOST_SIBLINGS) + last
 
     def _with_metrics_grouped(self, parent: str, order: list[str]) -> list[str]:
         """In a train step, the many loose ops that only keep score become one block."""
@@ -97,14 +112,16 @@ class Crowds:
             return order
         block = self._block(parent, "metrics", side, 0, MOST_SIBLINGS)
         sources = (source for name in side for source in self._producers.get(name, ()))
-        self._producers[block] = [name for name in dict.fromkeys(sources) if name not in side]
+        self._producers[block] = [
+            name for name in dict.fromkeys(sources) if items[name].parent == parent
+        ]
         return [name for name in order if items[name].parent == parent] + [block]
 
     def _group(self, parent: str, crowd: list[str], words: int, most: int) -> list[str]:
         if len(crowd) <= most:
             return crowd
         runs = list(self._runs_by_name(crowd, words + 1))
-        if len(runs) == 1 and runs[0][0]:
+        if len(runs) == 1 and runs[0][0] and words < _MOST_WORDS:
             return self._group(parent, crowd, words + 1, most)
         if 1 < len(runs) <= min(len(crowd) // 3, MOST_SIBLINGS):
             return [
@@ -124,7 +141,7 @@ class Crowds:
         block.region = items[parent].region if parent else ""
         block.phase = items[parent].phase if parent else Phase.FORWARD
         if not label:
-            block.label = f"{first.label} … {last.label.removeprefix('∂ ')}"
+            block.label = f"{first.label} … {last.label.removeprefix(THROUGH)}"
         layers = sum(item.kind is ItemKind.LAYER for item in working)
         block.detail = f"{layers} layers" if layers > 1 else ""
         items[block.id] = block

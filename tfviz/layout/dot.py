@@ -14,6 +14,7 @@ _GAP = 22
 class Cell(NamedTuple):
     width: float
     rank: str = ""  # "source" or "sink", to pin it to the top or the bottom.
+    in_row: bool = False  # All such cells stand side by side, in their order.
 
 
 class Tie(NamedTuple):
@@ -44,7 +45,7 @@ def place(run_dot: Callable[[str], str], cells: Sequence[Cell], ties: Sequence[T
         words = line.split()
         if words[0] == "node":
             centres[int(words[1])] = float(words[2]), float(words[3])
-        elif words[0] == "edge":
+        elif words[0] == "edge" and words[-2] != "invis":
             curves[int(words[-1][1:], 16)] = np.array(words[4 : 4 + 2 * int(words[3])], float)
     heights = sorted(set(centres[:, 1].round(2)), reverse=True)
     ranks = [heights.index(y) for y in centres[:, 1].round(2)]
@@ -87,6 +88,8 @@ def _source(cells: Sequence[Cell], ties: Sequence[Tie]) -> str:
     for rank in ("source", "sink"):
         if pinned := [str(index) for index, cell in enumerate(cells) if cell.rank == rank]:
             lines.append(f"{{rank={rank};{';'.join(pinned)}}}")
+    if len(row := [str(index) for index, cell in enumerate(cells) if cell.in_row]) > 1:
+        lines.append(f"{{rank=same;{'->'.join(row)}[style=invis]}}")
     for index, tie in enumerate(ties):
         tail = "" if plain[tie.tail] else f":p{_port(tie.tail_x)}:s"
         head = "" if plain[tie.head] else f":p{_port(tie.head_x)}:n"

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 
 from tfviz.graph import ops
 from tfviz.graph.graph import Graph
-from tfviz.graph.nodes import Phase, TensorRef
+from tfviz.graph.nodes import Phase, RegionKind, TensorRef
 from tfviz.layout.crowds import Crowds, sibling_producers
-from tfviz.layout.items import CONSTRUCTS, PARTS, SOURCES, Item, ItemKind, LinkKind
+from tfviz.layout.items import CONSTRUCTS, PARTS, SOURCES, Item, ItemKind, LinkKind, path_to
 from tfviz.layout.links import connect
 from tfviz.layout.naming import name_loop_variables, name_predicates
 from tfviz.layout.nesting import Nesting
@@ -16,6 +16,7 @@ from tfviz.layout.tidying import fill_children, move_weights_to_users
 # How many cards may be in view after a scope has opened by itself.
 _ROOM_FOR_NAMES = 12
 _ROOM_FOR_STRUCTURE = 30
+_ROOM_FOR_EVERY_OP = 200
 
 _NO_STOP = frozenset({ItemKind.CONSTANT, ItemKind.LOOP_VARIABLE})
 _STRUCTURE = CONSTRUCTS | {ItemKind.CALL}
@@ -40,6 +41,7 @@ class Folding:
         losses.update(scope for loss in list(losses) for scope in self.ancestors(loss))
         crowds = Crowds(self.items, sibling_producers(self.items, self.links), losses)
         for scope in [item for item in self.items.values() if item.children]:
+            scope.children.sort(key=self._place_among_parts)
             scope.children = crowds.thin(scope.id, scope.children)
         self.top = crowds.thin("", top)
         self._leaves = {name: item.id for item in self.items.values() for name in item.members}
@@ -59,10 +61,7 @@ class Folding:
 
     def ancestors(self, item_id: str) -> list[str]:
         """The scopes around an item, innermost first."""
-        around = []
-        while item_id := self.items[item_id].parent:
-            around.append(item_id)
-        return around
+        return path_to(self.items, item_id)[::-1]
 
     def item_of(self, node: str, opened: Set[str]) -> str | None:
         """The visible item that stands for an op; None for plumbing that is out of sight."""
@@ -111,6 +110,8 @@ class Folding:
 
     def default_open(self) -> frozenset[str]:
         """As much as can be read at once, branches, loops and calls first."""
+        if self.show_all and len(self.graph.nodes) <= _ROOM_FOR_EVERY_OP:
+            return frozenset(name for name, item in self.items.items() if item.is_scope)
         opened: set[str] = set()
         cards = len(self.top)
         pending = self._openable(self.top)
@@ -126,6 +127,13 @@ class Folding:
                     opened.add(scope.id)
                     pending += self._openable(scope.children)
         return frozenset(opened)
+
+    def _place_among_parts(self, name: str) -> tuple[bool, int]:
+        """True before false, cases by number, a condition before its body."""
+        if self.items[name].kind not in PARTS:
+            return False, 0
+        region = self.graph.regions[self.items[name].region]
+        return region.label != "true", region.index + (region.kind is RegionKind.BODY)
 
     def _openable(self, siblings: list[str]) -> list[tuple[int, list[Item]]]:
         """Scopes that may open together, each group with how many cards may then be in view."""
@@ -156,10 +164,10 @@ class Folding:
         best: dict[str, tuple[bool, bool, int]] = {}
         for source, target, tensor in leaving:
             item = self.items[source]
-            user = self.items[target] if target else item
-            onward = user.phase is item.phase and (
-                not target or user.is_scope or user.node in plumbing.needed
-            )
+            onward = item.phase is Phase.FORWARD  # A fetched gradient is a by-product of its scope.
+            if user := self.items.get(target):
+                needed = user.is_scope or user.node in plumbing.needed
+                onward = needed and user.phase is item.phase
             rank = (onward, self.graph.nodes[tensor.node].op not in ops.VARIABLES, order[source])
             around = set(self.ancestors(target)) if target else set()
             for name in (source, *self.ancestors(source)):

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from tfviz.layout import sizes
 from tfviz.layout.dot import Cell, Place, Tie
-from tfviz.layout.items import WEIGHTS, Item, ItemKind
+from tfviz.layout.items import PARTS, WEIGHTS, Item, ItemKind
 from tfviz.layout.wiring import BORDER, Bundle, Wire
 
 Point = tuple[float, float]
@@ -71,7 +71,7 @@ def arrange(
     column = [block for block in blocks if block.item.id in aside]
     main = [block for block in blocks if block.item.id not in aside]
     loose = [block for block in main if block.item.id not in wired]
-    if len(loose) <= 2 and wires:
+    if (len(loose) <= 2 or any(block.item.kind in PARTS for block in loose)) and wires:
         loose = []
     ranks = _Ranks([block for block in main if block not in loose], wires, place)
     frame.lines = ranks.lines
@@ -87,7 +87,10 @@ class _Ranks:
     def __init__(self, blocks: list[Block], wires: Sequence[Wire], place: Place) -> None:
         self.blocks = blocks
         self._wires = wires
-        cells = [Cell(round(block.width + block.right)) for block in blocks]
+        parts = {block.item.id for block in blocks if block.item.kind in PARTS}
+        if any(wire.tail in parts and wire.head != BORDER for wire in wires):
+            parts.clear()  # One may lead to another.
+        cells = [Cell(round(b.width + b.right), in_row=b.item.id in parts) for b in blocks]
         index: dict[object, int] = {block.item.id: i for i, block in enumerate(blocks)}
         self._ties: list[Tie] = []
         for wire in wires:
@@ -192,7 +195,7 @@ class _Ranks:
             for rank, x in enumerate(self._lanes[index], first + 1):
                 points += [(x, y) for y in self._bands[rank]]
             points += [(end, self._bands[last][0]), (end, self._rim(tie.head, end, False))]
-            routes.append(points if last > first else [points[0], points[-1]])
+            routes.append(points)
         return routes
 
     def _straighten(self, starts: list[float], ends: list[float]) -> None:

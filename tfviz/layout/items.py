@@ -31,10 +31,12 @@ class ItemKind(StrEnum):
     UNUSED = "unused"
 
 
+THROUGH = "through "  # Begins the label of the gradient ops of one op or scope.
 WEIGHTS = frozenset({ItemKind.VARIABLE, ItemKind.CONSTANT})
 SOURCES = WEIGHTS | {ItemKind.PLACEHOLDER}
 LEAVES = SOURCES | {ItemKind.OP, ItemKind.PREDICATE, ItemKind.LOOP_VARIABLE}
 CONSTRUCTS = frozenset({ItemKind.CHOICE, ItemKind.LOOP})
+ASIDE = frozenset({ItemKind.GRADIENTS, ItemKind.UPDATE, ItemKind.UNUSED})
 PARTS = frozenset({ItemKind.BRANCH, ItemKind.CONDITION, ItemKind.BODY})
 
 
@@ -64,6 +66,14 @@ class Item:
     @property
     def tensor(self) -> TensorRef | None:
         return TensorRef(self.node, self.slot) if self.node else None
+
+
+def path_to(items: dict[str, Item], item: str) -> list[str]:
+    """The scopes around an item, outermost first."""
+    path = []
+    while item := items[item].parent:
+        path.append(item)
+    return path[::-1]
 
 
 def shared_start(paths: Iterable[Sequence[str]]) -> list[str]:

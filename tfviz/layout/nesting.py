@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from tfviz.graph import ops
 from tfviz.graph.graph import Graph
 from tfviz.graph.nodes import Node, Phase, Region, RegionKind
-from tfviz.layout.items import SOURCES, Item, ItemKind, shared_start
+from tfviz.layout.items import SOURCES, THROUGH, Item, ItemKind, path_to, shared_start
 from tfviz.layout.naming import is_made_up, label_of, stem
 from tfviz.layout.plumbing import Plumbing, base_name
 
@@ -66,6 +66,12 @@ class Nesting:
         self._folded_away = _phases_that_fold_away(cards, plumbing.needed)
         self._layers = dict(node.layer.split("\t", 1) for node in cards if "\t" in node.layer)
         self._forward = _forward_ops(graph)
+        # A strategy gives every replica a name scope but the first.
+        self._first_replica = {
+            node.name.replace("replica_1/", "", 1): node.name.replace("replica_1/", "replica_0/", 1)
+            for node in cards
+            if "replica_1/" in node.name
+        }
         self._folders = {node.name.rpartition("/")[0] for node in cards}
         self._phases: dict[str, set[Phase]] = {}
         self._needed_regions: set[str] = set()
@@ -106,7 +112,7 @@ class Nesting:
             if label == base_name(node.name) and is_made_up(node):
                 item.label = node.name
         else:
-            folders = node.name.split("/")
+            folders = self._first_replica.get(node.name, node.name).split("/")
             if node.name not in self._folders or kind in SOURCES:
                 folders.pop()
             needed = node.name in self._plumbing.needed
@@ -142,7 +148,8 @@ class Nesting:
             folders, anchor = forward.split("/"), target.region
         stems = ([stem(f) for f in path] for path in (folders, anchor.split("/")))
         shared = len(shared_start(stems)) if anchor else 0
-        for depth in range(shared, min(len(folders), shared + _DEEPEST_NAME)):
+        room = _DEEPEST_NAME - len(path_to(self.items, parent)) if parent else _DEEPEST_NAME
+        for depth in range(shared, min(len(folders), shared + room)):
             folder = folders[depth]
             name = f"{parent or 'scope:'}{'' if parent[-1:] in ':/' else ':'}{folder}/"
             if name not in self.items:
@@ -160,7 +167,7 @@ class Nesting:
                 scope.forward = forward
                 if target.alias and is_made_up(target):
                     scope.label = target.alias
-            scope.label, scope.detail = f"∂ {scope.label}", layer
+            scope.label, scope.detail = THROUGH + scope.label, layer
         elif layer:
             scope.kind, scope.detail = ItemKind.LAYER, layer
 

@@ -8,11 +8,13 @@ from tfviz.graph.nodes import Phase
 from tfviz.layout.items import (
     CONSTRUCTS,
     SOURCES,
+    THROUGH,
     WEIGHTS,
     Item,
     ItemKind,
     Link,
     LinkKind,
+    path_to,
     shared_start,
 )
 from tfviz.layout.nesting import UNUSED
@@ -20,14 +22,6 @@ from tfviz.layout.nesting import UNUSED
 _NAMED = frozenset({ItemKind.SCOPE, ItemKind.LAYER})
 _MOST_SHARED = 8
 _KEPT_EMPTY = CONSTRUCTS | {ItemKind.BRANCH}
-
-
-def path_to(items: dict[str, Item], item: str) -> list[str]:
-    """The scopes around an item, outermost first."""
-    path = []
-    while item := items[item].parent:
-        path.append(item)
-    return path[::-1]
 
 
 def move_weights_to_users(items: dict[str, Item], links: list[Link]) -> None:
@@ -98,7 +92,7 @@ def _is_needless(items: dict[str, Item], scope: Item) -> bool:
     only = items[scope.children[0]]
     if scope.phase is Phase.BACKWARD:
         if only.is_scope:
-            only.label = f"{scope.label}/{only.label.removeprefix('∂ ')}"
+            only.label = f"{scope.label}/{only.label.removeprefix(THROUGH)}"
         else:
             only.label = scope.label
     elif only.label != scope.label and not only.is_alias:

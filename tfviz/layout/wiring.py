@@ -7,13 +7,11 @@ from itertools import pairwise
 
 from tfviz.graph.nodes import Phase, TensorRef
 from tfviz.layout.folding import Folding
-from tfviz.layout.items import SOURCES, WEIGHTS, ItemKind, LinkKind
+from tfviz.layout.items import ASIDE, SOURCES, WEIGHTS, ItemKind, LinkKind
 
 HUB = 6  # An item that feeds more than this many others in one scope is named, not wired.
 GATES = 6  # The most lines that may cross the top, or the bottom, of an open scope.
 BORDER = ""  # As the end of a wire: the border of its scope.
-
-ASIDE = (ItemKind.GRADIENTS, ItemKind.UPDATE, ItemKind.UNUSED)
 
 
 @dataclass(slots=True, eq=False)
@@ -56,7 +54,8 @@ class Wiring:
         self.stubs: list[Bundle] = []
         # The scopes that stand in a column beside their siblings, each with what leads to it.
         self.aside: dict[str, Bundle | None] = {}
-        bundles = self._set_aside(self._bundles(opened))
+        self._order = {name: index for index, name in enumerate(self._paths)}
+        bundles = self._without_cycles(self._set_aside(self._bundles(opened)))
         self._lay(self._without_crowds(self._without_hubs(bundles)))
 
     def _bundles(self, opened: Set[str]) -> list[Bundle]:
@@ -99,7 +98,6 @@ class Wiring:
             if feeds_sibling and items[up[1]].kind is ItemKind.GRADIENTS:
                 aside.discard(up[1])
 
-        order = {name: index for index, name in enumerate(self._paths)}
         leads: dict[str, tuple[tuple[bool, bool, int], Bundle]] = {}
         counts: dict[tuple[str, str], dict[TensorRef, None]] = {}
         kept = []
@@ -111,7 +109,7 @@ class Wiring:
                 if entered.kind in ASIDE and bundle.kind is LinkKind.DATA:
                     counts.setdefault((source.id, entered.id), {}).update(bundle.tensors)
                     follows = source.phase is Phase.BACKWARD
-                    rank = (follows, self._gives_values(bundle), order[source.id])
+                    rank = (follows, self._gives_values(bundle), self._order[source.id])
                     if entered.id not in leads or rank > leads[entered.id][0]:
                         leads[entered.id] = (rank, Bundle(source.id, entered.id, LinkKind.DATA))
                 if bundle.kind is LinkKind.DATA:
@@ -136,6 +134,14 @@ class Wiring:
             for tensor in bundle.tensors
             for user in graph.consumers[tensor.node]
         )
+
+    def _without_cycles(self, bundles: list[Bundle]) -> list[Bundle]:
+        """Two scopes may feed each other, but every line must run downwards."""
+        kept: list[Bundle] = []
+        for bundle in bundles:
+            downwards = self._order[bundle.source] < self._order[bundle.target]
+            (kept if downwards else self.stubs).append(bundle)
+        return kept
 
     def _without_hubs(self, bundles: list[Bundle]) -> list[Bundle]:
         steps = [list(self._steps(bundle)) for bundle in bundles]

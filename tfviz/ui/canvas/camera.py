@@ -8,7 +8,8 @@ from tfviz.layout.result import Rect
 
 MOST_ZOOM = 4.0
 LEGIBLE = 0.62
-_MARGIN = 16
+_MARGIN = 14
+_FOOT = 26  # For the zoom buttons.
 
 
 class Camera(NamedTuple):
@@ -45,10 +46,10 @@ class Camera(NamedTuple):
 def fitting(box: Rect, size: QSize, least: float = 0, most: float = 1) -> Camera:
     """All of the box or, if that would take a zoom below `least`, the middle of its top."""
     width, height = max(box[2] - box[0], 1), max(box[3] - box[1], 1)
-    across, down = max(size.width() - 2 * _MARGIN, 1), max(size.height() - 2 * _MARGIN, 1)
+    across, down = max(size.width() - 2 * _MARGIN, 1), max(size.height() - _MARGIN - _FOOT, 1)
     zoom = max(least, min(most, across / width, down / height))
     x = box[0] + (width - size.width() / zoom) / 2
-    y = box[1] + min((height - size.height() / zoom) / 2, -_MARGIN / zoom)
+    y = box[1] + min((height - down / zoom) / 2, 0) - _MARGIN / zoom
     return Camera(x, y, zoom)
 
 

@@ -40,6 +40,7 @@ _ARROWS = {
 _PAN_STEP = 80
 _LOOK_AHEAD = 150  # Pixels kept free beyond a running node that the view has to follow.
 _MOST_IN_LEGEND = 300
+_MOST_ANCHORS = 200
 
 
 class GraphCanvas(Viewport):
@@ -53,7 +54,8 @@ class GraphCanvas(Viewport):
         self._shows_legend = False
         self._pressed: QPointF | None = None
         self._dragging = False
-        self._held: tuple[str, QPointF] | None = None  # A scope, and where its corner must stay.
+        self._subject: tuple[object, object] = (None, None)  # The model and entry in view.
+        self._anchors: dict[str, QPointF] = {}  # Where items' corners should stay on the screen.
         self._wanted: tuple[str, ...] = ()  # To bring into view once the layout has them.
         self._followed = 0
         self.setAccessibleName("Graph")
@@ -104,25 +106,33 @@ class GraphCanvas(Viewport):
         self.update()
 
     def _take_layout(self) -> None:
-        old, new = self.graph_layout, self._player.view.layout
-        if new is old:
+        """Keeps the view where it was for as long as it is of the same entry, even if reloaded."""
+        player = self._player
+        new = player.view.layout
+        if new is self.graph_layout:
             return
-        anchor = self._held or (self._anchor(old, new) if old and new else None)
-        self.graph_layout, self._held = new, None
-        if new and anchor and anchor[0] in new.index:
-            self.set_camera(self.camera.holding(QPointF(*new.box(anchor[0])[:2]), anchor[1]))
+        anchors = self._anchors or self._anchors_in_view(new)
+        self.graph_layout, self._anchors = new, {} if new else anchors
+        if new is None:
+            self._move(self.camera)
+            return
+        subject = (player.model and player.model.path, player.entry and player.entry.name)
+        same, self._subject = subject == self._subject, subject
+        anchor = next((name for name in anchors if name in new.index), None) if same else None
+        if anchor:
+            self.set_camera(self.camera.holding(QPointF(*new.box(anchor)[:2]), anchors[anchor]))
         else:
             self._fit()
 
-    def _anchor(self, old: Layout, new: Layout) -> tuple[str, QPointF] | None:
-        """An item in view that both layouts have, to be kept where it is on the screen."""
-        if self._least_fit is not None or old.folding.show_all != new.folding.show_all:
-            return None
-        seen = [old.items[index].id for index in old.items_in(self.shown_rect())[:200]]
-        kept = [name for name in seen if name in new.index]
-        toggled = old.opened ^ new.opened
-        name = min(kept, key=lambda n: (n not in toggled, n in old.opened), default=None)
-        return (name, self.rect_of_item(name).topLeft()) if name else None
+    def _anchors_in_view(self, new: Layout | None) -> dict[str, QPointF]:
+        """Scopes that are opening or closing come first, then cards."""
+        old = self.graph_layout
+        if old is None or self._least_fit is not None:
+            return {}
+        seen = [old.items[index].id for index in old.items_in(self.shown_rect())[:_MOST_ANCHORS]]
+        toggled = old.opened ^ new.opened if new else frozenset()
+        seen.sort(key=lambda name: (name not in toggled, name in old.opened))
+        return {name: self.rect_of_item(name).topLeft() for name in seen}
 
     def _bring_into_view(self, layout: Layout) -> None:
         boxes = [layout.box(name) for name in layout.folding.showing(self._wanted, layout.opened)]
@@ -327,7 +337,7 @@ class GraphCanvas(Viewport):
         closes = scope.id in self._player.view.opened
         if closes and pointer is not None and not QRectF(corner, corner + card).contains(pointer):
             corner = pointer - card / 2
-        self._held = (scope.id, corner)
+        self._anchors = {scope.id: corner}
         self._player.view.toggle(scope.id)
 
     def _turn(self, loop: Item, step: int) -> None:

@@ -28,8 +28,10 @@ class ZoomBar(QFrame):
 
     def set_theme(self, theme: Theme) -> None:
         self.setStyleSheet(
-            f"ZoomBar {{ background: {theme.canvas.name()}; border-radius: 6px; }}"
+            f"ZoomBar {{ background: {theme.panel.name()}; border-radius: 6px;"
+            f" border: 1px solid {theme.border.name()}; }}"
             f"QToolButton {{ color: {theme.muted.name()}; background: transparent; border: none;"
-            " border-radius: 4px; padding: 2px 3px; min-height: 16px; font-size: 12px; }"
+            " border-radius: 4px; padding: 2px 3px; min-height: 16px; font-size: 11px;"
+            " font-weight: normal; }"
             f"QToolButton:hover {{ background: {theme.border.name()}; }}"
         )
