@@ -60,3 +60,44 @@ def test_an_op_knows_its_tf1_branch():
     assert internals.tf1_branch_of(no)[1] is False
     assert internals.is_in_tf1_control_flow(no)
     assert not internals.is_in_tf1_control_flow(flag.op)
+
+
+def test_the_functions_that_tracing_wraps_take_the_arguments_it_expects():
+    compilation = internals.tracing_compilation
+    expected = {
+        internals.ConcreteFunction._call_flat: "self tensor_inputs captured_inputs",
+        internals.AtomicFunction.call_flat: "self args",
+        internals.Function.__init__: "self python_function",
+        internals.atomic_function.make_call_op_in_graph: "atomic tensor_inputs context_call_attrs",
+        internals.context.Context.call_function: "self name",
+        compilation.trace_function: "args kwargs tracing_options",
+        compilation._create_concrete_function: "function_type type_context func_graph",
+        internals.function_type_utils.canonicalize_function_inputs: "args kwargs function_type",
+        internals.cond_v2.cond_v2: "pred",
+        internals.tape.push_new_tape: "persistent",
+        internals.record.record_operation: "op_type output_tensors input_tensors backward_function",
+        internals.ops.raise_from_not_ok_status: "e name",
+        internals.op_callbacks.add_op_callback: "callback_fn",
+        internals.nest.flatten_with_tuple_paths: "structure expand_composites",
+    }
+    for function, names in expected.items():
+        assert list(inspect.signature(function).parameters)[: len(names.split())] == names.split()
+
+
+def test_eager_objects_tell_what_tracing_asks_of_them():
+    import keras
+
+    variable = tf.Variable([1, 2], name="counts")
+    handle = variable.handle
+    assert internals.is_variable_handle(handle)
+    assert not internals.is_variable_handle(
+        tf.lookup.experimental.MutableHashTable(tf.int64, tf.int64, 0).resource_handle
+    )
+    assert internals.variable_of(handle) is variable
+    assert internals.variable_name(handle) == "counts"
+    assert internals.variable_spec(handle) == (tf.int32, [2])
+    assert internals.element_spec(tf.data.IteratorSpec(tf.TensorSpec([]))) == tf.TensorSpec([])
+    assert internals.is_op_function("math.add") and not internals.is_op_function("load_library")
+    model = keras.Sequential([keras.Input((1,), name="x"), keras.layers.Dense(1)])
+    assert internals.keras_layer_of(model.inputs[0]).name == "x"
+    assert sum(isinstance(part, keras.Model) for part in internals.keras_parts(model)) == 1

@@ -7,7 +7,7 @@ from tensorflow.core.framework import op_def_pb2
 from tensorflow.core.protobuf import config_pb2
 from tensorflow.python import pywrap_tfe
 from tensorflow.python.client import pywrap_tf_session, session
-from tensorflow.python.eager import backprop, context, core, imperative_grad, record
+from tensorflow.python.eager import backprop, context, core, imperative_grad, record, tape
 from tensorflow.python.eager.polymorphic_function import (
     atomic_function,
     concrete_function,
@@ -122,7 +122,7 @@ __all__ += ["all_renames_v2", "deprecation", "lazy_loader", "op_callbacks"]
 __all__ += ["config_pb2"]
 
 
-__all__ += ["function_type_utils"]
+__all__ += ["function_type_utils", "tape"]
 
 
 def is_op_function(api_name: str) -> bool:
