@@ -69,6 +69,14 @@ def test_a_column_of_a_longer_table_feeds_one_batch_a_run(bench, panel, tmp_path
     assert bench.result("x").tolist() == [4.5, 5.5, 0.5, 1.5]
 
 
+def test_batches_that_would_not_stay_paired_are_pointed_out(bench, panel):
+    bench.player.feeds.give_batches("x", np.arange(6), 2)
+    bench.player.feeds.give_batches("y", np.arange(6), 2)
+    assert "paired" not in bench.words(panel)
+    bench.player.feeds.give_batches("y", np.arange(5), 2)
+    assert "will not stay paired" in bench.words(panel)
+
+
 def test_a_dropped_picture_offers_its_scaling(bench, panel, tmp_path):
     Image.new("RGB", (40, 30), "red").save(tmp_path / "red.png")
     bench.choose("active", run=False)

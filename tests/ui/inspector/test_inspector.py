@@ -51,8 +51,10 @@ def test_links_pass_over_reads_to_the_nodes_that_are_drawn(bench, inspector):
 def test_without_a_selection_it_follows_the_step(bench, inspector):
     bench.choose("train", run=False)
     assert inspector.hint.isVisible()
-    bench.player.controls.run_to("loss")
+    bench.player.controls.run_to("prediction")
     bench.settle()
+    assert entries(inspector.value.view) == pytest.approx([0, 0.3, 0.6, 0.9])
+    bench.result("loss")
     assert entries(inspector.value.view) == pytest.approx([23.66])
 
 

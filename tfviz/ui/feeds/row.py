@@ -83,6 +83,9 @@ class InputRow(QWidget):
         set_role(self.field, "mono danger" if problem and not self._refusal else "mono")
         ignored = state.input.tensor in self._player.transport.ignored
         note = "This run does not use it." if ignored else _origin(state)
+        batched = (other for other in self._player.feeds.rows if other.batch_size)
+        if state.batch_size and len({_batching(other) for other in batched}) > 1:
+            note += ". Another input has other numbers, so their rows will not stay paired."
         self.problem.say(problem)
         self.note.say(note)
         from_picture = self._picture is not None and state.origin == self._picture.name
@@ -207,8 +210,12 @@ class InputRow(QWidget):
 def _stand_in(state: FeedRow) -> str:
     """What an empty field says."""
     if state.shape is not None:
-        return f"{shape_text(state.shape)} {'' if state.is_users else 'from the script'}".strip()
+        return f"{'shape' if state.is_users else 'script’s own,'} {shape_text(state.shape)}"
     return "optional" if state.input.optional else "type a value"
+
+
+def _batching(state: FeedRow) -> tuple[int, int]:
+    return state.batch_size, 0 if state.value is None else len(state.value)
 
 
 def _origin(state: FeedRow) -> str:

@@ -34,7 +34,8 @@ class VariableTable(QAbstractTableModel):
             self.endResetModel()
 
     def label(self, variable: Variable) -> str:
-        return node_name(self._player.graph, variable.name)
+        """A layer and its weight say enough; the tooltip has the whole name."""
+        return "/".join(node_name(self._player.graph, variable.name).split("/")[-2:])
 
     def rowCount(self, parent: _Place = _TOP) -> int:
         return 0 if parent.isValid() else len(self.variables)

@@ -75,12 +75,14 @@ class Gradient(Section):
 
     def _name_of(self, target: TensorRef) -> str:
         """A loss computed deep inside a scope goes by the outermost scope that shows it."""
+        name = node_name(self.player.graph, target.node)
+        if name.count("/") < 2:
+            return name
         folding = self.player.view.folding
         leaf = folding.leaf_of(flow_of(self.player.graph).origin(target).node)
         around = [folding.items[name] for name in folding.ancestors(leaf)] if leaf else []
         scopes = [item.label for item in around if item.node == leaf]
-        name = node_name(self.player.graph, target.node)
-        return scopes[-1] if scopes and name.count("/") > 1 else name
+        return scopes[-1] if scopes else name
 
     def _shape_of(self, tensor: TensorRef) -> tuple[int, ...] | None:
         key = self.player.value(tensor)

@@ -53,5 +53,6 @@ class Header(Section):
             self.code.say("".join(code).strip())
 
     def refresh(self, subject: Subject) -> bool:
-        self.caption.setText("SELECTED" if self.player.view.selected else "THIS STEP")
+        followed = "OUTCOME" if self.player.transport.at_end else "THIS STEP"
+        self.caption.setText("SELECTED" if self.player.view.selected else followed)
         return True

@@ -78,11 +78,13 @@ class Subject:
 
 
 def _at_cursor(player: Player) -> str:
-    """The step's op or, in the backward pass, the drawn node whose gradient it has completed."""
+    """The step's op; the drawn node whose gradient it completed; or how the run came out."""
     graph, name = player.graph, player.controls.current_node
     failure = player.recording.failure
     if failure and player.transport.at_end:
         return failure.node
+    if player.transport.at_end and (outputs := [o for o in player.outputs if o.tensor.slot >= 0]):
+        return flow_of(graph).origin(outputs[0].tensor).node
     if not name or graph.nodes[name].forward is None or player.view.show_all:
         return name
     reached = (link.of for link in graph.gradients if link.values.node == name)

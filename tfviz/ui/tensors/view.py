@@ -177,7 +177,7 @@ class TensorView(QWidget):
         if self.shown:
             self.note.hide()
             self.slicer.present(self.slicing)
-            self.slicer.setVisible(len(self.slicing.shape) > 2 and current is not self.histogram)
+            self.slicer.setVisible(bool(self.slicer.boxes) and current is not self.histogram)
         current.present(self.shown, self.slicing)
 
     def _show_only(self, *visible: QWidget) -> None:
