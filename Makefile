@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
+	--constraint constraints.txt
 
 # What Qt's wheels expect of a Debian or Ubuntu system, and the fonts that the window prefers.
 QT_PACKAGES := libegl1 libgl1 libglib2.0-0 libfontconfig1 libdbus-1-3 libxkbcommon-x11-0 \
@@ -23,6 +25,7 @@ lint: .venv/ready
 	$(BIN)/lint-imports
 
 bench: qt-packages test-packages .venv/ready
+	$(INSTALL) --editable '.[bench]'
 	$(BIN)/python -m benchmarks $(ROWS)
 
 pins: .venv/ready
@@ -33,8 +36,7 @@ pins: .venv/ready
 	test -x $(BIN)/pip || $(PYTHON) -m venv --clear .venv \
 		|| { $(call apt_install,python3-venv) && $(PYTHON) -m venv --clear .venv; }
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
-		--constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) --editable '.[dev]'
 	touch $@
 
 qt-packages:

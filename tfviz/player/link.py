@@ -73,6 +73,9 @@ class WorkerLink:
     def close(self, cause: str = "") -> None:
         self._cause = cause
         self._kill_family()
+
+    def wait(self) -> None:
+        """A killed worker takes a while to give back its memory."""
         self._process.wait()
 
     def _kill_family(self) -> None:
@@ -138,23 +141,23 @@ class Workers:
     """Starts a worker for each model, and can keep the next one warming."""
 
     def __init__(self) -> None:
-        self._spare: WorkerLink | None = None
+        self.spare: WorkerLink | None = None
 
     def warm(self) -> None:
-        if self._spare is None or not self._spare.alive:
-            self._spare = WorkerLink()
-            self._spare.send(messages.Warm())
+        if self.spare is None or not self.spare.alive:
+            self.spare = WorkerLink()
+            self.spare.send(messages.Warm())
 
     def take(self, *, drawn_without_tensorflow: bool) -> WorkerLink:
-        spare, self._spare = self._spare, None
+        spare, self.spare = self.spare, None
         # A spare that is still importing TensorFlow would keep the first picture waiting.
         if spare and spare.alive and (spare.ready or not drawn_without_tensorflow):
             return spare
         if spare:
             spare.close()
-        return WorkerLink()
+        return self._start()
 
     def close(self) -> None:
-        if self._spare:
-            self._spare.close()
-            self._spare = None
+        if self.spare:
+            self.spare.close()
+            self.spare = None

@@ -58,9 +58,16 @@ def _begin(window: MainWindow, request: ModelRequest | None, lesson: str | None)
     if not window.player.shelf.incoming:
         window.player.shelf.workers.warm()
     window.player.view.warm()
+    get_ready()
+
+
+def get_ready() -> threading.Thread:
+    """Tunes the process for a window that is up, and imports the rest on the thread it returns."""
     sys.setswitchinterval(0.001)  # Painting lets go of the GIL at each call, and must get it back.
     gc.freeze()  # What start-up made is never garbage, and sweeping it would stall the window.
-    threading.Thread(target=_import_ahead, name="tfviz imports", daemon=True).start()
+    importing = threading.Thread(target=_import_ahead, name="tfviz imports", daemon=True)
+    importing.start()
+    return importing
 
 
 def _call_once_open(player: Player, then: Callable[[Player], None]) -> None:

@@ -1,0 +1,1 @@
+"""Measures tfviz beside its baselines. `make bench` runs them all."""

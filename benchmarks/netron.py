@@ -1,0 +1,38 @@
+"""Times Netron, served on loopback to a headless Chromium that can resolve no other host."""
+
+import shutil
+import time
+
+import netron
+from playwright.sync_api import sync_playwright
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+# Answers Netron's questions as soon as it asks them, and says when the graph is on show.
+DRAWN = """() => {
+    const button = document.getElementById("message-button");
+    if (button && button.offsetParent) button.click();
+    return document.body.className === "default" && document.querySelector("#origin .node");
+}"""
+
+
+def seconds_to_draw(path):
+    """The browser and the server are up before the clock starts."""
+    host, port = netron.start(str(path), address=("127.0.0.1", 0), browse=False)
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    try:
+        with sync_playwright() as playwright:
+            page = playwright.chromium.launch(executable_path=chromium, args=FLAGS).new_page()
+            began = time.perf_counter()
+            page.goto(f"http://{host}:{port}")
+            page.wait_for_function(DRAWN, polling=20, timeout=300_000)
+            return time.perf_counter() - began
+    finally:
+        netron.stop()
