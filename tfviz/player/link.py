@@ -142,10 +142,11 @@ class Workers:
 
     def __init__(self) -> None:
         self.spare: WorkerLink | None = None
+        self._started: list[WorkerLink] = []
 
     def warm(self) -> None:
         if self.spare is None or not self.spare.alive:
-            self.spare = WorkerLink()
+            self.spare = self._start()
             self.spare.send(messages.Warm())
 
     def take(self, *, drawn_without_tensorflow: bool) -> WorkerLink:
@@ -158,6 +159,13 @@ class Workers:
         return self._start()
 
     def close(self) -> None:
-        if self.spare:
-            self.spare.close()
-            self.spare = None
+        """Ends every worker, and returns once all are gone."""
+        for link in self._started:
+            if link.alive:
+                link.close()
+                link.wait()
+        self.spare, self._started = None, []
+
+    def _start(self) -> WorkerLink:
+        self._started = [*(link for link in self._started if link.alive), WorkerLink()]
+        return self._started[-1]
