@@ -2,13 +2,15 @@
 
 from enum import Enum
 from functools import cache
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
 from tfviz.errors import FeedError
+from tfviz.recording.arrays import dtype_named
 
 Array = NDArray[Any]
 
@@ -34,7 +36,7 @@ class Family(Enum):
 
 def numpy_dtype(dtype: str, name: str) -> np.dtype[Any]:
     try:
-        return np.dtype(_ALIASES.get(dtype, dtype))  # ml_dtypes has registered its own names.
+        return dtype_named(_ALIASES.get(dtype, dtype))
     except TypeError:
         raise FeedError(f"{name} is a {dtype} tensor, which cannot be given a value.") from None
 
@@ -58,16 +60,20 @@ def family_of(dtype: np.dtype[Any]) -> Family | None:
 def integer_range(dtype: np.dtype[Any]) -> tuple[int, int]:
     if dtype.kind == "b":
         return 0, 1
-    limits = ml_dtypes.iinfo(dtype)
+    limits = _library_of(dtype).iinfo(dtype)
     return int(limits.min), int(limits.max)
 
 
 def largest_float(dtype: np.dtype[Any]) -> float:
-    return float(ml_dtypes.finfo(dtype).max)
+    return float(_library_of(dtype).finfo(dtype).max)
 
 
 def widened(array: Array) -> Array:
     """The same values in a dtype of numpy's own: bfloat16, float8 and int4 are not."""
-    if array.dtype.type.__module__ != ml_dtypes.__name__:
+    if _library_of(array.dtype) is np:
         return array
     return array.astype(np.float32 if family_of(array.dtype) is Family.FLOAT else np.int8)
+
+
+def _library_of(dtype: np.dtype[Any]) -> ModuleType:
+    return import_module("ml_dtypes") if dtype.type.__module__ == "ml_dtypes" else np

@@ -4,10 +4,10 @@ import json
 import math
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from tfviz.graph.nodes import Shape, shape_text
+from tfviz.recording.arrays import dtype_named
 
 SMALL_CONSTANT = 16  # Elements.
 LONGEST_TEXT = 200
@@ -113,7 +113,7 @@ def _elements(tensor: Any, dtype: str, count: int) -> np.ndarray:
     if dtype == "string":
         values = np.array([_text(item) for item in listed] or [""], object)
     else:
-        kind = np.dtype(ml_dtypes.bfloat16 if dtype == "bfloat16" else dtype)
+        kind = dtype_named(dtype)
         if content := tensor.tensor_content:
             return np.frombuffer(content, kind)
         if not listed:
