@@ -4,6 +4,7 @@ import numpy as np
 
 from tfviz.graph.entries import ModelRequest
 from tfviz.graph.nodes import NO_VALUE, TensorRef
+from tfviz.worker.loaders.traced.ledger import CAPTURE_FAULT
 
 
 class Opened:
@@ -13,6 +14,8 @@ class Opened:
         player.wait()
         assert not player.problem_details, player.problem_details
         assert player.model, player.problem
+        faults = [n.detail for n in player.model.notes if n.message.startswith(CAPTURE_FAULT)]
+        assert not faults, faults[0]
         self.entries = player.model.entries
         self.graphs = player.model.graphs
         self.default = player.model.default_entry

@@ -85,7 +85,7 @@ def test_a_subclassed_model_called_in_training_mode_gives_the_scripts_values(scr
         """,
         keras=keras,
     )
-    assert list(model.entries) == ["forward (training)", "predict"]
+    assert list(model.entries) == ["predict", "forward (training)"]
     assert inputs_of(model.entries[model.default]) == ["image"]
     assert_close(model.run()["output"], model.computed["output"])
     assert_close(model.variables["net/norm/moving_mean"], model.computed["mean"])
@@ -118,9 +118,8 @@ def test_a_model_without_shapes_asks_for_them(script):
     """
     assert [note.node for note in script(text).noted(NoteKind.NEEDS_SHAPES)] == ["net"]
     model = script(text, shapes={"net": "[?, 3]"})
-    assert model.run(**{inputs_of(model.entries["predict"])[0]: np.ones((4, 3))})[
-        "output"
-    ].shape == (4, 2)
+    (name,) = inputs_of(model.entries["predict"])
+    assert model.run(**{name: np.ones((4, 3))})["output"].shape == (4, 2)
 
 
 def test_a_model_trained_by_a_function_keeps_its_layers_there(script):
@@ -139,3 +138,31 @@ def test_a_model_trained_by_a_function_keeps_its_layers_there(script):
     assert list(model.entries) == ["step", "predict", "forward (training)"]
     assert_close(model.run()["loss"], model.computed["loss"])
     assert_close(model.variables["net/dense/kernel"], model.computed["kernel"])
+
+
+def test_a_model_with_its_own_flag_and_losses_is_left_as_the_script_expects(script):
+    model = script("""
+        class Net(tf.keras.Model):
+            def call(self, x, is_training=False):
+                self.add_loss(tf.reduce_sum(x))
+                self.last = x * 2 if is_training else x
+                return self.last + 1
+        net = Net()
+        net(tf.ones([1, 2]), is_training=True)
+        np.savez("computed", last=net.last.numpy(), losses=[loss.numpy() for loss in net.losses])
+    """)
+    assert model.computed["losses"] == [2]
+    assert model.default == "forward (training)"
+    assert_close(model.run()["output"], [[3, 3]])
+    assert_close(model.run("predict")["output"], [[2, 2]])
+
+
+def test_a_layer_that_draws_in_predict_gives_the_scripts_numbers(script):
+    model = script("""
+        class Sampling(tf.keras.layers.Layer):
+            def call(self, z):
+                return z + tf.random.normal(tf.shape(z))
+        model = tf.keras.Sequential([tf.keras.Input((2,)), Sampling()])
+        np.savez("computed", output=model.predict(np.ones((3, 2)), verbose=0))
+    """)
+    assert_close(model.run()["output"], model.computed["output"])

@@ -182,20 +182,27 @@ class Calls:
     def _capture(
         self, followed: Followed, call: Call, counted: Tracked | None, *, is_first: bool
     ) -> Any:
-        with self._ledger.aside():
+        entry = None
+        with self._ledger.capturing():
             entry = followed.entry_for(call)
+        if entry is None:
+            followed.is_kept = False
+            return self.run_tapped(call)
+        with self._ledger.aside():
             before = entry.variables(call.passed)
         tracked = counted or Tracked(entry.capture, entry.handles, calls=1)
         report = functools.partial(self._report, tracked, entry, call, before, self._watch.here())
         if is_first:  # At once, since the call may never end.
             followed.tracked = tracked
-            report(None)
+            with self._ledger.capturing():
+                report(None)
         with self._ledger.hearing() as heard:
             try:
                 results = self.run_tapped(call)
             finally:
                 if is_first:
-                    report(heard)
+                    with self._ledger.capturing():
+                        report(heard)
         with self._ledger.aside():
             is_checked = self._watch.request.stop_at_not_finite
             if is_checked and not _is_finite(results, entry.variables(call.passed)):

@@ -9,10 +9,12 @@ from tfviz.worker import internals
 from tfviz.worker.loaders.script.live import failures
 from tfviz.worker.loaders.traced.concrete import Naming, TracedEntry
 from tfviz.worker.loaders.traced.ledger import Ledger, Tracked
+from tfviz.worker.loaders.traced.models.uses import STEP_FUNCTIONS
 from tfviz.worker.loaders.traced.tracing import CHOICE, FailedTrace, Origin
 
 BRANCHES = "branches"  # The `detail` of a BUILD_FAILED note on branches that do not match.
 
+_KERAS_STEP = "failed step"
 _CUT_SHORT = "Tracing failed, so this is only the part of the graph that had been built."
 
 
@@ -32,7 +34,7 @@ def report(
     unknown = [None for tensor in graph.inputs if id(tensor) not in inner]
     passed = (trace.passed if trace and trace.graph is graph else None) or unknown
     captured = [(tensor, _outermost(value)) for tensor, value in captured if _is_open(tensor)]
-    name = watch.entry_name(origin.name)
+    name = watch.entry_name(_KERAS_STEP if origin.name in STEP_FUNCTIONS else origin.name)
     entry = TracedEntry(graph, passed, captured, watch.sources, naming(name, origin), watch.error)
     entry.capture.start = entry.state(passed, entry.variables(), {})
     entry.capture.notices += (_CUT_SHORT,)

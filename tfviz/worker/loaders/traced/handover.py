@@ -15,6 +15,7 @@ from tfviz import limits
 from tfviz.errors import ModelError
 from tfviz.graph.entries import EntryKind, ModelRequest, Note, SourceFile
 from tfviz.graph.nodes import SourceLine
+from tfviz.worker import marks
 from tfviz.worker.capture import Capture, Sink, State
 from tfviz.worker.loaders import trust
 from tfviz.worker.loaders.traced import library
@@ -121,7 +122,10 @@ def _left_behind(capture: Capture) -> list[str]:
     if capture.bound:
         names = ", ".join(capture.bound)
         notices.append(f"Tables, iterators and datasets ({names}) stay {_LEFT_BEHIND}them.")
-    if capture.custom_gradients:
+    # Keras's optimizers have a custom gradient too, which no one differentiates.
+    if any(node.op == "IdentityN" and not marks.read(node).update for node in every) and (
+        capture.custom_gradients
+    ):
         notices.append(
             f"The rules of tf.custom_gradient stay {_LEFT_BEHIND}them for new gradients."
         )

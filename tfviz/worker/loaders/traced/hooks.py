@@ -1,5 +1,6 @@
 """The plug-in that captures a script's functions, Keras models and eager code."""
 
+import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -29,11 +30,14 @@ def installed(watch: Watch) -> Iterator[None]:
             yield
         if not internals.ops.executing_eagerly_outside_functions():
             return
-        with ledger.aside():
-            recorder.finish()
-            calls.report_failure()
-            failed.report(ledger, tracing.failed, calls.naming)
-            uses.report()
-            uncalled.report()
-            recorder.report()
-            ledger.close()
+        for report in (
+            recorder.finish,
+            calls.report_failure,
+            functools.partial(failed.report, ledger, tracing.failed, calls.naming),
+            uses.report,
+            uncalled.report,
+            recorder.report,
+            ledger.close,
+        ):
+            with ledger.capturing():
+                report()

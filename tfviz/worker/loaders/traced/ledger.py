@@ -2,6 +2,7 @@
 
 import dataclasses
 import threading
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,13 +11,15 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from tfviz.graph.entries import Note
+from tfviz.graph.entries import Note, NoteKind
 from tfviz.graph.nodes import SourceLine
 from tfviz.worker.capture import Capture, State
 from tfviz.worker.loaders.script.watch import Watch
 from tfviz.worker.loaders.traced import variables
 from tfviz.worker.loaders.traced.draws import Heard, Taps
 from tfviz.worker.loaders.traced.variables import Family
+
+CAPTURE_FAULT = "tfviz could not capture part of this script, so an entry may be missing."
 
 
 @dataclass(eq=False)
@@ -33,7 +36,7 @@ class Ledger:
         self.family = Family("script")
         self.taps = Taps()
         self.variable_lines: dict[int, SourceLine | None] = {}  # By the handle's `id`.
-        self.last_called: Tracked | None = None
+        self.last_called: object = None  # A Tracked, or what stands for one that is yet to come.
         self._tracked: dict[str, Tracked] = {}
         self._thread = threading.local()
 
@@ -49,6 +52,16 @@ class Ledger:
             yield
         finally:
             self._thread.aside = before
+
+    @contextmanager
+    def capturing(self) -> Iterator[None]:
+        """For our own work in the middle of the script's, which a fault of ours must not end."""
+        try:
+            with self.aside():
+                yield
+        except Exception as error:
+            message = f"{CAPTURE_FAULT} {type(error).__name__}: {error}"
+            self.watch.note(Note(NoteKind.NOTICE, message, detail=traceback.format_exc()))
 
     @contextmanager
     def hearing(self) -> Iterator[Heard]:

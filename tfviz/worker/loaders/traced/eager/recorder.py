@@ -42,7 +42,7 @@ class Recorder:
     def followed(self) -> Iterator[None]:
         with ExitStack() as stack:
             for owner, name, around in (
-                (tf.GradientTape, "__enter__", self._tape_opened),
+                (internals.tape, "push_new_tape", self._tape_opened),
                 (internals.imperative_grad, "imperative_grad", self._backward_pass),
                 (internals.backprop, "_gradient_function", self._gradient_of_op),
                 (internals.record, "record_operation", self._rule_recorded),
@@ -56,7 +56,7 @@ class Recorder:
             yield
 
     def before_function(self) -> None:
-        with self._ledger.aside():
+        with self._ledger.capturing():
             self._log.leave_off()
         self._shadows.lose_track()
 
@@ -100,8 +100,9 @@ class Recorder:
         elif op in ops.BATCH_SOURCES:
             self._step_begins()
         elif not op.startswith("__") and (place := self._new_place(op, inputs)):
-            step = Step(op, inputs, attrs, outputs or (), has_effect=steps.op_has_effect(op))
-            with self._ledger.aside():
+            step = Step(op, inputs, attrs, tuple(outputs or ()))
+            step.has_effect = steps.op_has_effect(op)
+            with self._ledger.capturing():
                 self._add_hidden_reads(step, sys._getframe(1), place)
                 self._add(step, place, op_name)
 
@@ -121,7 +122,7 @@ class Recorder:
         return None if self._entries.has_recorded(place.site) else place
 
     def _move_to(self, place: Place, *, begins_step: bool = False) -> None:
-        with self._ledger.aside():
+        with self._ledger.capturing():
             self._log.move_to(place, begins_step=begins_step)
 
     def _step_begins(self) -> None:
@@ -144,7 +145,7 @@ class Recorder:
         scope = "" if name.endswith("/") else internals.context.context().scope_name
         step.name = scope + name.rstrip("/")
         step.forward = self._forward
-        step.is_kept |= place.in_custom_gradient
+        step.is_kept |= place.in_custom_gradient and not place.in_optimizer
         step.marks.backward = self._target is not None
         step.marks.update = place.in_optimizer and not step.marks.backward
         step.marks.source = self._sources.line_in(place.frames[-1])
@@ -170,8 +171,8 @@ class Recorder:
             self._shadows.regain_track()
         with self._ledger.aside(), self._ledger.hearing() as step.heard:
             outputs = call(function, *inputs)
-        step.outputs = outputs or ()
-        with self._ledger.aside():
+        step.outputs = tuple(outputs or ())
+        with self._ledger.capturing():
             self._add(step, place, function.graph.name.lstrip("_"))
         return outputs
 
@@ -183,7 +184,7 @@ class Recorder:
             fail(status, name)
         except tf.errors.OpError as error:
             if caller is not None and place.site and not place.is_chore:
-                with self._ledger.aside():
+                with self._ledger.capturing():
                     self._keep_failure(error, caller, place)
             raise
 
@@ -200,10 +201,10 @@ class Recorder:
         step.marks.problem = error.message.rpartition(_MESSAGE_PREFIX)[2].partition(" [Op:")[0]
         self._failed = error, step, place
 
-    def _tape_opened(self, enter: Any, tape: Any) -> Any:
-        if self._is_listening:
+    def _tape_opened(self, push: Any, *args: Any, **kwargs: Any) -> Any:
+        if self._is_listening and self._target is None:
             self._step_begins()
-        return enter(tape)
+        return push(*args, **kwargs)
 
     def _backward_pass(self, run: Any, tape: Any, targets: Any, sources: Any, **kwargs: Any) -> Any:
         place = self._new_place("", ()) if self._is_listening and targets else None
@@ -256,7 +257,8 @@ class Recorder:
         step = self._producer(outputs[0]) if self._is_listening and outputs else None
         if step is None:
             return record(op, outputs, inputs, backward_function, forward_function)
-        if step.is_kept and step.op == "Identity":  # What `tf.custom_gradient` returns.
+        # `tf.custom_gradient` returns identities.
+        if step.is_kept and step.op == "Identity":
             tensors = [*outputs, *inputs]
             attrs = ("T", [tensor.dtype for tensor in tensors])
             step = Step("IdentityN", tensors, attrs, list(outputs), rule=backward_function)

@@ -22,7 +22,14 @@ TRAINING = "forward (training)"
 TRAIN_STEP = "train step"
 
 _PLAIN_SPECS = ("TensorSpec", "PerReplicaSpec")
+_MODE_FLAGS = ("training", "is_training", "is_train", "train")
 _BATCH_PARTS = ("x", "y", "sample_weight")
+
+
+def mode_flag(model: Any) -> str:
+    """Keras passes `training` on to the layers even if `call` does not take it."""
+    parameters = inspect.signature(model.call).parameters
+    return next((name for name in _MODE_FLAGS if name in parameters), "training")
 
 
 def _is_tensor(value: Any) -> bool:
@@ -164,10 +171,11 @@ class ModelEntries:
         self._family = Family(self.names[PREDICT])
 
     def forward(self, example: Example, *, training: bool) -> TracedEntry:
-        # Keras 3 passes the mode on to a model's layers even if its `call` does not take it.
+        mode = {mode_flag(self.model): training}
+
         def forward(*tensors: Any) -> Any:
             given = example.with_tensors(tensors)
-            results = self.model(*given.args, **given.kwargs, training=training)
+            results = self.model(*given.args, **given.kwargs, **mode)
             return [each for each in _in_order(results) if each is not None]
 
         concrete = _trace(forward, example.specs())

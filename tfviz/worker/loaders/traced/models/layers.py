@@ -1,5 +1,6 @@
 """Tells each op which Keras layer built it, and on which line that layer was made."""
 
+import inspect
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -71,6 +72,9 @@ class Layers:
                 wrapped(keras.layers.Layer, "__call__", self._call),
                 also(keras),
             ):
+                # Keras 3 reads this signature in a way that does not look through a wrapper.
+                make = keras.layers.Layer.__init__
+                make.__signature__ = inspect.signature(make)
                 yield
 
         with ExitStack() as stack:

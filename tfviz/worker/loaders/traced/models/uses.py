@@ -1,6 +1,8 @@
 """Follows what a script does with its Keras models, and makes their entries."""
 
 import functools
+import inspect
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -12,6 +14,7 @@ import tensorflow as tf
 from tfviz import limits
 from tfviz.graph import ops
 from tfviz.graph.entries import Note, NoteKind
+from tfviz.graph.nodes import SourceLine
 from tfviz.worker import internals
 from tfviz.worker.loaders.script.patches import replaced, wrapped
 from tfviz.worker.loaders.traced import notices, variables
@@ -20,18 +23,35 @@ from tfviz.worker.loaders.traced.calls import Call, Calls, Followed, Listener
 from tfviz.worker.loaders.traced.concrete import TracedEntry
 from tfviz.worker.loaders.traced.draws import Heard
 from tfviz.worker.loaders.traced.ledger import Ledger, Tracked
-from tfviz.worker.loaders.traced.models.entries import Batch, Example, ModelEntries
+from tfviz.worker.loaders.traced.models.entries import Batch, Example, ModelEntries, mode_flag
 from tfviz.worker.loaders.traced.models.layers import Layers, is_model
 from tfviz.worker.loaders.traced.shapes import parse_specs
 
+_BATCH_OP = re.compile(r"IteratorGetNext(_\d+)?$")
 _TRAINS = ("fit", "train_on_batch")
 _PREDICTS = ("predict", "predict_on_batch")
 _TESTS = ("evaluate", "test_on_batch")
 # The functions that those methods trace, in Keras 3 and then in Keras 2.
-_STEP_FUNCTIONS = frozenset(
+STEP_FUNCTIONS = frozenset(
     {"one_step_on_data", "one_step_on_data_distributed", "multi_step_on_data"}
     | {"multi_step_on_iterator", "train_function", "predict_function", "test_function"}
 )
+
+
+@dataclass(eq=False)
+class _Pass:
+    """A model's first forward pass in one mode.
+
+    It is traced only once the script has ended: tracing leaves symbolic tensors in `model.losses`
+    and in whatever else `call` keeps, where the script expects its own values.
+    """
+
+    example: Example
+    values: dict[int, Any]  # What the variables began with, by handle.
+    line: SourceLine | None
+    calls: int = 0
+    heard: Heard = field(default_factory=dict)
+    drawn: Sequence[tuple[str, Any]] = ()
 
 
 @dataclass(eq=False)
@@ -40,8 +60,7 @@ class _Use:
 
     entries: ModelEntries
     example: Example | None = None  # Its first batch, in any method.
-    forward: dict[bool, Tracked | None] = field(default_factory=dict)  # By training mode.
-    values: dict[int, Any] | None = None  # By handle: what its first forward pass began with.
+    passes: dict[bool, _Pass] = field(default_factory=dict)  # By training mode.
     steps: dict[Any, Followed] = field(default_factory=dict)  # By trace.
 
 
@@ -92,25 +111,30 @@ class Uses:
             return method(model, *args, **kwargs)
 
     def _step_called(self, method: str, use: _Use | None, call: Call) -> Any:
-        if use is None or call.concrete.graph.name not in _STEP_FUNCTIONS:
+        if use is None or call.concrete.graph.name not in STEP_FUNCTIONS:
             return call.run()
         if method in _TRAINS:
             return self._train(use, call)
-        tracked = use.forward.get(False)
-        if method in _PREDICTS and tracked is not None:
-            tracked.calls += 1
-            self._ledger.last_called = tracked
-        if (False in use.forward) if method in _PREDICTS else (use.example is not None):
+        predicts = method in _PREDICTS
+        if predicts and False in use.passes:
+            self._count(use.passes[False])
+        if (False in use.passes) if predicts else (use.example is not None):
             return self._calls.run_tapped(call)
-        with self._ledger.aside():
-            before = _values_by_handle(use.entries.model)
+        before = _values_by_handle(use.entries.model)
         with self._ledger.hearing() as heard:
             results = self._calls.run_tapped(call)
-        example = _example_in(call, heard)
-        use.example = use.example or example
-        if method in _PREDICTS and example is not None:
-            self._add_forward(use, example, before, training=False, heard=heard)
+        with self._ledger.capturing():
+            example = _example_in(call, heard)
+            use.example = use.example or example
+            if predicts and example is not None:
+                use.passes[False] = _Pass(example, before, self._watch.here(), heard=heard)
+                self._count(use.passes[False])
         return results
+
+    def _count(self, forward: _Pass) -> None:
+        forward.calls += 1
+        if not internals.record.could_possibly_record():  # Else it is part of a training step.
+            self._ledger.last_called = forward
 
     def _train(self, use: _Use, call: Call) -> Any:
         if call.concrete not in use.steps:
@@ -123,28 +147,27 @@ class Uses:
             try:
                 return self._calls.run(use.steps[call.concrete], call)
             finally:
-                use.example = _example_in(call, heard)
+                with self._ledger.capturing():
+                    use.example = _example_in(call, heard)
 
     def _layer_called(
         self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], run: Callable[[], Any]
     ) -> Any:
         is_ours = self._ledger.is_aside or self._calls.claim is not None
-        if (
-            is_ours
-            or not is_model(model)
-            or not internals.ops.executing_eagerly_outside_functions()
-        ):
+        is_tf1 = not internals.ops.executing_eagerly_outside_functions()
+        if is_ours or is_tf1 or not is_model(model):
             return run()
-        training = kwargs.get("training") is True
+        flag = mode_flag(model)
+        given = dict(zip(inspect.signature(model.call).parameters, args, strict=False)) | kwargs
+        training = given.get(flag) is True
         use = self._uses.get(id(model))
-        if use is not None and training in use.forward:
-            if tracked := use.forward[training]:
-                tracked.calls += 1
-                if tf.executing_eagerly() and not internals.record.could_possibly_record():
-                    self._ledger.last_called = tracked
+        if use is not None and training in use.passes:
+            if tf.executing_eagerly():
+                self._count(use.passes[training])
             return run()
-        with self._ledger.aside():
-            example = _example_of(model, args, kwargs)
+        example = None
+        with self._ledger.capturing():
+            example = _example_of(model, args, kwargs, flag)
         use = None if example is None else self._use(model)
         if use is None or example is None:
             return run()
@@ -155,56 +178,25 @@ class Uses:
             before = _values_by_handle(model)
         with _overheard(before) as drawn:
             results = run()
-        use.example = use.example or example
-        self._add_forward(use, example, before, training=training, drawn=drawn)
+        use.passes[training] = _Pass(example, before, self._watch.here(), drawn=drawn)
+        self._count(use.passes[training])
         return results
-
-    def _add_forward(
-        self,
-        use: _Use,
-        example: Example,
-        values: dict[int, Any],
-        *,
-        training: bool,
-        called: bool = True,
-        heard: Heard | None = None,
-        drawn: Sequence[tuple[str, Any]] = (),
-    ) -> None:
-        use.forward[training] = None
-        model = use.entries.model
-        line = self._watch.here() if called else self._layers.line_of(model)
-        is_default = (
-            not internals.record.could_possibly_record()
-            if called
-            else self._ledger.last_called is None
-        )
-        with self._ledger.aside(), attempted(self._watch, model.name, line):
-            entry = use.entries.forward(example, training=training)
-            now = entry.variables()
-            start = {n: values.get(id(entry.handles[n]), value) for n, value in now.items()}
-            capture = entry.capture
-            capture.start = entry.state(example.tensors, start, heard or {})
-            capture.start.draws |= _match_draws(entry, drawn)
-            capture.source = line
-            if called:
-                capture.notices += tuple(notices.about_draws(capture))
-                use.example, use.values = example, values
-            tracked = use.forward[training] = Tracked(capture, entry.handles, calls=int(called))
-            self._ledger.add(tracked, entry.notes, default=is_default)
 
     def report(self) -> None:
         """Adds the entries that the script never ran."""
         inside = {id(layer) for model in self._made for layer in internals.keras_parts(model)}
         for model in self._made:
-            if id(model) not in inside and self._watch.error is None:
+            if id(model) not in inside:
                 self._use(model)
         for use in filter(None, self._uses.values()):
-            self._complete(use)
+            with self._ledger.capturing():
+                self._complete(use)
 
     def _complete(self, use: _Use) -> None:
         model = use.entries.model
         line = self._layers.line_of(model)
-        example = use.example
+        first = use.passes.get(False) or use.passes.get(True)
+        example = first.example if first else use.example
         with attempted(self._watch, model.name, line):
             shapes = self._watch.request.shapes.get(model.name)
             if example is None and shapes is not None:
@@ -213,18 +205,36 @@ class Uses:
         if example is None:
             self._watch.note(Note(NoteKind.NEEDS_SHAPES, node=model.name, source=line, detail="x"))
             return
+        added = []
         for training in (False, True):
-            if training not in use.forward:
-                self._add_forward(use, example, use.values or {}, training=training, called=False)
-        for tracked in filter(None, use.forward.values()):
-            if not all(use.forward.values()):
-                tracked.capture.other_mode = ""
-        if not use.steps and getattr(model, "optimizer", None) is not None:
+            forward = use.passes.get(training) or _Pass(
+                example, first.values if first else {}, line
+            )
+            with attempted(self._watch, model.name, line):
+                added.append(self._add_forward(use, forward, training=training))
+        if len(added) == 1:
+            added[0].capture.other_mode = ""
+        is_compiled = getattr(model, "optimizer", None) is not None
+        if is_compiled and not use.steps and self._watch.error is None:
             with attempted(self._watch, f"The train step of {model.name}", line):
                 entry = use.entries.train_step(example)
                 entry.capture.start = entry.state(None, entry.variables(), {})
                 entry.capture.source = line
                 self._ledger.add(Tracked(entry.capture, entry.handles), entry.notes, default=False)
+
+    def _add_forward(self, use: _Use, forward: _Pass, *, training: bool) -> Tracked:
+        entry = use.entries.forward(forward.example, training=training)
+        now = entry.variables()
+        start = {name: forward.values.get(id(entry.handles[name]), now[name]) for name in now}
+        capture = entry.capture
+        capture.start = entry.state(forward.example.tensors, start, forward.heard)
+        capture.start.draws |= _match_draws(entry, forward.drawn)
+        capture.source = forward.line
+        if forward.calls:
+            capture.notices += tuple(notices.about_draws(capture))
+        tracked = Tracked(capture, entry.handles, forward.calls)
+        self._ledger.add(tracked, entry.notes, default=self._ledger.last_called in (None, forward))
+        return tracked
 
 
 def _values_by_handle(model: Any) -> dict[int, Any]:
@@ -232,22 +242,27 @@ def _values_by_handle(model: Any) -> dict[int, Any]:
         held = model.variables
     except ValueError:  # Keras 2 will not list them before the model is built.
         return {}
-    own = (v if isinstance(v, tf.Variable) else v.value for v in held)
-    handles = (part.handle for variable in own for part in getattr(variable, "values", [variable]))
-    return {id(handle): variables.value_of(handle) for handle in handles}
+    own = (each if isinstance(each, tf.Variable) else getattr(each, "value", None) for each in held)
+    parts = (part for each in own if each is not None for part in getattr(each, "values", [each]))
+    return {id(part.handle): variables.value_of(part.handle) for part in parts}
 
 
-def _example_of(model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Example | None:
+def _example_of(
+    model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], flag: str
+) -> Example | None:
     """None for a call on symbolic tensors, which only builds a larger model."""
-    example = Example(args, {key: value for key, value in kwargs.items() if key != "training"})
-    whole = (example.args, example.kwargs)
-    if any(type(leaf).__name__ == "KerasTensor" for leaf in tf.nest.flatten(whole)):
+    if any(type(leaf).__name__ == "KerasTensor" for leaf in tf.nest.flatten((args, kwargs))):
         return None
+    parameters = list(inspect.signature(model.call).parameters)
+    if flag in parameters[: len(args)]:  # The flag goes by name, and so must all that follow it.
+        at = parameters.index(flag)
+        args, kwargs = args[:at], kwargs | dict(zip(parameters[at:], args[at:], strict=False))
 
     def as_tensor(leaf: Any) -> Any:
         return tf.convert_to_tensor(leaf) if isinstance(leaf, np.ndarray | tf.Variable) else leaf
 
-    example = Example(*tf.nest.map_structure(as_tensor, whole))
+    others = {key: value for key, value in kwargs.items() if key != flag}
+    example = Example(*tf.nest.map_structure(as_tensor, (args, others)))
     if not example.tensors:
         return None
     return example.cast_like(None, model.compute_dtype) if tf.executing_eagerly() else example
@@ -258,7 +273,7 @@ def _example_in(call: Call, heard: Heard) -> Example | None:
     batch = Batch.of(call.concrete)
     if batch is None or not batch.from_iterator:
         return batch and batch.example(call.passed)
-    taken = (results[0] for (_, op), results in heard.items() if "IteratorGetNext" in op)
+    taken = (results[0] for (_, op), results in heard.items() if _BATCH_OP.search(op))
     return batch.example(next(taken, ()))
 
 
