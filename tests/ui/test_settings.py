@@ -14,7 +14,7 @@ def test_damaged_or_newer_settings_give_the_defaults(tmp_path, stored):
 
 def test_two_windows_keep_each_other_s_drafts(tmp_path):
     first, second = Settings(tmp_path), Settings(tmp_path)
-    first.keep_draft("a", Draft("", "1"))
-    second.keep_draft("b", Draft("", "2"))
-    first.keep_draft("a", None)
+    first.keep_draft("a", Draft("", "1")).result()
+    second.keep_draft("b", Draft("", "2")).result()
+    first.keep_draft("a", None).result()
     assert Settings(tmp_path).drafts() == {"b": Draft("", "2")}

@@ -22,8 +22,8 @@ class User:
 
     def start(self):
         self.window = MainWindow(self.player, Settings(self.folder / "settings"))
+        self.window.showNormal()
         self.window.resize(1280, 720)
-        self.window.show()
         self.activate()
 
     def quit(self):

@@ -22,6 +22,7 @@ from tfviz.ui.window.faults import catching_faults
 from tfviz.ui.window.main_window import MainWindow
 
 _SLOW_IMPORTS = ("networkx", "pyqtgraph")
+_FIRST_PAINT = 50  # Milliseconds that it is given before other work begins.
 
 
 def main(
@@ -38,7 +39,6 @@ def main(
         window.show()
         if request and once_open:
             _call_once_open(player, once_open)
-        QTimer.singleShot(0, lambda: _begin(window, request, lesson))
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: QTimer.singleShot(0, app.quit))
         app.aboutToQuit.connect(window.close)
@@ -47,6 +47,7 @@ def main(
         heartbeat.timeout.connect(lambda: None)
         heartbeat.start()
         with catching_faults(window.faults):
+            _begin(window, request, lesson)
             return app.exec()
 
 
@@ -55,9 +56,13 @@ def _begin(window: MainWindow, request: ModelRequest | None, lesson: str | None)
         window.start_lesson(lesson)
     elif request:
         window.opening.open(request)
-    if not window.player.shelf.incoming:
-        window.player.shelf.workers.warm()
-    window.player.view.warm()
+    QTimer.singleShot(_FIRST_PAINT, window, lambda: _warm(window.player))
+
+
+def _warm(player: Player) -> None:
+    if not player.shelf.incoming:
+        player.shelf.workers.warm()
+    player.view.warm()
     get_ready()
 
 

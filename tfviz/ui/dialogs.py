@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLineEdit, QWidget
 
 from tfviz.errors import TfvizError
@@ -34,9 +34,14 @@ class Dialog(QDialog):
         confirm.setDefault(True)
         self.buttons = row(None, *([button("Cancel", self.reject)] if then else []), confirm)
         explanation = Label(text, wrap=True)
-        parts = Label(title, "title", wrap=True), explanation, *body, self.problem, self.buttons
-        self.setLayout(column(*parts, spacing=12, margin=20))
+        parts = Label(title, "title", wrap=True), explanation, *body, self.problem
+        self.setLayout(column(*parts, self.buttons, spacing=12, margin=20))
         (body[0] if body and then else confirm).setFocus()
+
+    def sizeHint(self) -> QSize:
+        """Qt would measure the wrapped text at a narrower width than the dialog has."""
+        width = max(self.minimumWidth(), super().sizeHint().width())
+        return QSize(width, self.heightForWidth(width))
 
     def accept(self) -> None:
         try:

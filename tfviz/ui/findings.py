@@ -17,15 +17,19 @@ _MOST_SHOWN = 20
 class FindingsPanel(QWidget):
     source_requested = Signal(SourceLine)
     lesson_requested = Signal(str)
+    pointed_at = Signal(QWidget)  # The card of a finding whose node has been selected.
 
     def __init__(self, player: Player) -> None:
         super().__init__()
         self._player = player
         self._shown: tuple[Finding, ...] = ()
+        self._selected = ""
+        self._card_of: dict[Finding, QFrame] = {}
         self._cards = column(spacing=10)
         self.note = Label(role="muted", wrap=True)
         self.setLayout(column(heading("Findings"), self._cards, self.note, margin=MARGIN))
         listen(self, player, Change.FINDINGS | Change.MODEL | Change.CURSOR, self._show)
+        listen(self, player, Change.SELECTION, self._follow_selection)
         self._show()
 
     def show_on_graph(self, finding: Finding) -> None:
@@ -51,10 +55,18 @@ class FindingsPanel(QWidget):
             if any(self._player.view.lit == {*each.path, each.node} for each in gone):
                 self._player.view.light(())
             empty(self._cards)
-            for finding in found[:_MOST_SHOWN]:
-                self._cards.addWidget(self._card(finding))
-        self.note.setText(self._note())
-        self.note.setVisible(bool(self.note.text()))
+            self._card_of = {finding: self._card(finding) for finding in found[:_MOST_SHOWN]}
+            for card in self._card_of.values():
+                self._cards.addWidget(card)
+        self.note.say(self._note())
+
+    def _follow_selection(self) -> None:
+        node = self._player.view.selected_node
+        if node and node != self._selected:
+            cards = (self._card_of.get(finding) for finding in self._player.findings.of(node))
+            if card := next(cards, None):
+                self.pointed_at.emit(card)
+        self._selected = node
 
     def _note(self) -> str:
         player, unshown = self._player, len(self._shown) - _MOST_SHOWN

@@ -1,5 +1,6 @@
 """What the window remembers from one start to the next."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,7 +9,6 @@ import msgspec
 import platformdirs
 
 from tfviz import limits
-from tfviz.errors import TfvizError
 from tfviz.files import replacing
 
 RECENT_FILES = 8
@@ -60,6 +60,7 @@ class Settings:
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder or platformdirs.user_config_path("tfviz", appauthor=False)
+        self._writer = ThreadPoolExecutor(1, "tfviz settings")  # A busy disk can take a second.
         self.kept = Remembered()
         with suppress(OSError, ValueError):
             stored = (self.folder / "window.json").read_bytes()
@@ -68,8 +69,11 @@ class Settings:
 
     def save(self) -> None:
         """A folder that cannot be written costs only the memory of preferences."""
-        with suppress(TfvizError):
-            self._write("window.json", self.kept)
+        self._writer.submit(self._write, "window.json", msgspec.json.encode(self.kept))
+
+    def wait(self) -> None:
+        """Until all is on disk."""
+        self._writer.submit(lambda: None).result()
 
     def add_recent(self, path: Path) -> None:
         others = [name for name in self.kept.recent if name != str(path)]
@@ -82,16 +86,18 @@ class Settings:
             return msgspec.json.decode(stored, type=Drafts).by_source
         return {}
 
-    def keep_draft(self, source: str, draft: Draft | None) -> None:
+    def keep_draft(self, source: str, draft: Draft | None) -> Future[None]:
+        return self._writer.submit(self._write_draft, source, draft)
+
+    def _write_draft(self, source: str, draft: Draft | None) -> None:
         """Reads before it writes, since another window may have drafts of its own."""
         drafts = self.drafts()
         if drafts.pop(source, None) != draft:
-            self._write(
-                "drafts.json", Drafts(by_source=drafts | ({source: draft} if draft else {}))
-            )
+            drafts |= {source: draft} if draft else {}
+            self._write("drafts.json", msgspec.json.encode(Drafts(by_source=drafts)))
 
-    def _write(self, name: str, content: msgspec.Struct) -> None:
+    def _write(self, name: str, content: bytes) -> None:
         with suppress(OSError):  # `replacing` names the fault.
             self.folder.mkdir(parents=True, exist_ok=True)
         with replacing(self.folder / name) as stream:
-            stream.write(msgspec.json.encode(content))
+            stream.write(content)

@@ -41,7 +41,7 @@ class Tabs(QWidget):
 
     def focus_pane(self) -> None:
         pane = self._panes.currentWidget()
-        (pane.focusProxy() or self.bar).setFocus()
+        ((pane and pane.focusProxy()) or self.bar).setFocus()
 
     def bring_up(self, name: str) -> None:
         self.bar.setCurrentIndex(self._names.index(name))

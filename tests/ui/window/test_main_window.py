@@ -83,7 +83,8 @@ from tfviz.ui import app
 qt = QApplication()
 window = app.MainWindow(app.Player(), app.Settings(pathlib.Path(sys.argv[1])))
 window.show()
-print(*{"tensorflow", "pyqtgraph", "networkx", "PIL", "nbformat", "pygments"} & sys.modules.keys())
+slow = {"tensorflow", "ml_dtypes", "pyqtgraph", "networkx", "PIL", "nbformat", "pygments"}
+print(*slow & sys.modules.keys())
 """
     done = subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, check=True)
     assert done.stdout.split() == []

@@ -38,10 +38,12 @@ class HealthModel(QAbstractTableModel):
         self._trainable = (
             {item.name for item in entry.variables if item.trainable} if entry else set()
         )
-        rows = list(self._player.training.health)
+        built = {item.name: rank for rank, item in enumerate(entry.variables if entry else ())}
+        rows = sorted(self._player.training.health, key=lambda row: built.get(row.name, 0))
         if column >= 0:
             descending = order is Qt.SortOrder.DescendingOrder
             rows.sort(key=lambda row: _sort_key(self._value(row, column)), reverse=descending)
+        rows.sort(key=lambda row: row.name not in self._trainable)  # An optimizer's own come last.
         if len(rows) == len(self.rows):
             self.rows = rows
             self.dataChanged.emit(self.index(0, 0), self.index(len(rows) - 1, len(_COLUMNS) - 1))
@@ -95,7 +97,8 @@ class HealthModel(QAbstractTableModel):
 
 class HealthTable(QTableView):
     def __init__(self, player: Player) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self._player = player
         self.health = HealthModel(player, self)
         self.setModel(self.health)

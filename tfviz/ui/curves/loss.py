@@ -31,7 +31,9 @@ def likely_loss(player: Player) -> TensorRef | None:
     return candidates[0] if candidates else None
 
 
-def pin_loss_unless_pinned(player: Player) -> None:
-    pinned = any(pin.node in player.graph.nodes for pin in player.training.pins)
-    if not pinned and (loss := likely_loss(player)):
-        player.training.toggle_pin(loss)
+def pin_loss(player: Player) -> None:
+    """Before the first training; later, only if there would be no curve at all."""
+    training, loss = player.training, likely_loss(player)
+    has_curve = training.count and any(pin.node in player.graph.nodes for pin in training.pins)
+    if loss and loss not in training.pins and not has_curve:
+        training.toggle_pin(loss)

@@ -122,8 +122,7 @@ class CurvesPane(Pane):
             self.plots[pin].refresh(logarithmic=self._logarithmic)
         if self._views.currentWidget() is self.table:
             self.table.refresh()
-        self.hint.setText(self._hint())
-        self.hint.setVisible(bool(self.hint.text()))
+        self.hint.say(self._hint())
 
     def _hint(self) -> str:
         player, training = self._player, self._player.training

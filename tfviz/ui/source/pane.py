@@ -1,5 +1,6 @@
 """Shows the model's source, follows the selection in it, and saves edits."""
 
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
@@ -101,10 +102,16 @@ class SourcePane(Pane):
             self.editor.replace(self._page.file.text)
 
     def keep_drafts(self) -> None:
-        with reporting(self._player):
-            for key in list(self._unkept):
-                self._settings.keep_draft(key, self._drafts.get(key))
-                self._unkept.remove(key)
+        player = self._player
+
+        def check(written: Future[None]) -> None:
+            if error := written.exception():
+                text = f"{error} Save your edits before you close the window."
+                player.inbox.post(lambda: player.report(text))
+
+        while self._unkept:
+            key = self._unkept.pop()
+            self._settings.keep_draft(key, self._drafts.get(key)).add_done_callback(check)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow()

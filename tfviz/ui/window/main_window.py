@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
@@ -40,7 +40,7 @@ from tfviz.ui.window.viewing import Viewing
 from tfviz.ui.window.welcome import Welcome
 from tfviz.ui.window.workspace import Workspace
 
-_FIRST_SIZE = 1440, 900
+_FIRST_SIZE = QSize(1440, 900)
 
 
 class MainWindow(QMainWindow):
@@ -64,8 +64,9 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self._retitle()
         if not self.restoreGeometry(settings.kept.geometry):
-            room = self.screen().availableSize()
-            self.resize(min(_FIRST_SIZE[0], room.width()), min(_FIRST_SIZE[1], room.height() - 30))
+            self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize()))
+            if self.size() != _FIRST_SIZE:
+                self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def start_lesson(self, name_or_folder: str) -> None:
         with reporting(self.player):
@@ -77,6 +78,7 @@ class MainWindow(QMainWindow):
         self.source.keep_drafts()
         self.settings.kept.geometry = bytes(self.saveGeometry().data())
         self.settings.save()
+        self.settings.wait()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -160,10 +162,12 @@ class MainWindow(QMainWindow):
             asker.source_requested.connect(show_line)
         self.notices.output_requested.connect(lambda: workspace.bring_up("output"))
         self.running.training_began.connect(lambda: workspace.bring_up("curves"))
+        self.findings.pointed_at.connect(self.sidebar.scroll_to)
         self.findings.lesson_requested.connect(self.start_lesson)
         self.course.chosen.connect(self.start_lesson)
         self.lesson.pane_requested.connect(workspace.bring_up)
         self.lesson.line_requested.connect(show_line)
+        self.lesson.fit_requested.connect(self.canvas.fit)
         self.lesson.course_requested.connect(workspace.show_welcome)
         self.lesson.save_requested.connect(guarded(self.player, self.source.save))
         self.search.left.connect(self.canvas.setFocus)

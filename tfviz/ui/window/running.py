@@ -12,7 +12,7 @@ from tfviz.player.player import Player
 from tfviz.player.transport import Activity
 from tfviz.ui.bridge import listen
 from tfviz.ui.commands import Command, Commands, Condition, Keys
-from tfviz.ui.curves.loss import pin_loss_unless_pinned
+from tfviz.ui.curves.loss import pin_loss
 from tfviz.ui.dialogs import ask, whole_number
 from tfviz.ui.settings import MOST_RUNS, Settings
 from tfviz.ui.window.playback import Playback
@@ -130,7 +130,7 @@ class Running(Commands):
         self.player.controls.run_to(self.player.view.selected)
 
     def _train(self) -> None:
-        pin_loss_unless_pinned(self.player)
+        pin_loss(self.player)
         self.player.train(self._settings.kept.train_count)
         self.training_began.emit()
 

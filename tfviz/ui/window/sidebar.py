@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QSplitter, QWidget
 
-from tfviz.ui.widgets import column
+from tfviz.ui.widgets import MARGIN, column
 
 
 class PanelStack(QScrollArea):
@@ -16,7 +16,7 @@ class PanelStack(QScrollArea):
         for panel in panels[:-1]:
             panel.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
             panel.setProperty("ruled", True)
-        content = QWidget()
+        self.content = content = QWidget()
         content.setLayout(column(*panels, None, spacing=0))
         # However long a name is, the panels keep to the column's width.
         content.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -44,7 +44,10 @@ class Sidebar(QSplitter):
         return not self._lesson.isHidden()
 
     def scroll_to(self, panel: QWidget) -> None:
-        self._stack.verticalScrollBar().setValue(panel.y())
+        """Just far enough to show all of it, or else its top."""
+        bar, top = self._stack.verticalScrollBar(), panel.mapTo(self._stack.content, QPoint()).y()
+        least = top + panel.height() + MARGIN - self._stack.viewport().height()
+        bar.setValue(min(max(bar.value(), least), top))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.ShowToParent, QEvent.Type.HideToParent):

@@ -4,8 +4,11 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QPushButton, QScrollArea, QSizePolicy, QWidget
 
+from tfviz.tutor.course import built_in
+from tfviz.ui.background import Latest, in_background
 from tfviz.ui.examples import Example, examples
 from tfviz.ui.look import follow_look, look
 from tfviz.ui.settings import Settings
@@ -40,6 +43,8 @@ class Welcome(QScrollArea):
         super().__init__(widgetResizable=True)
         self._opening = opening
         self._settings = settings
+        self._course = course
+        course.hide()
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.cards = [ExampleCard(example) for example in examples()]
         for card, example in zip(self.cards, examples(), strict=True):
@@ -76,6 +81,13 @@ class Welcome(QScrollArea):
         follow_look(self, self._measure)
         self._list_recent()
         self._measure()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Reading every lesson takes longer than making the rest of the window."""
+        if self._course.isHidden():
+            player, latest = self._opening.player, Latest(self)
+            show = latest(lambda _: self._course.show())
+            in_background(player, built_in, show, lambda error: player.report(str(error)))
 
     def _open(self, path: Path, *_: object) -> None:
         self._opening.open(path)
