@@ -145,6 +145,12 @@ def test_a_syntax_error_in_a_neighbour_names_the_neighbour(open_script, tmp_path
         open_script("import broken")
 
 
+def test_a_kernels_message_comes_without_its_wrapping(open_script):
+    opened = open_script("import tensorflow as tf\ntf.ones([2, 3]) @ tf.ones([2, 3])")
+    (note,) = opened.noted(NoteKind.SCRIPT_RAISED)
+    assert note.message == "Matrix size-incompatible: In[0]: [2,3], In[1]: [2,3]"
+
+
 def test_keras_2_is_offered_and_then_works(open_script):
     script = """
         import tensorflow as tf

@@ -91,7 +91,8 @@ def _own_words(error: BaseException) -> str:
     elif isinstance(error, tf.errors.OpError):
         # The rest is the stack that built the op.
         text = re.sub(r"(?s)Detected at node.*?\nNode: '[^\n]*'\n", "", error.message)
-        text = re.split(r"\s*(?:\[\[|Original stack trace)", text)[0]
+        text = re.split(r"\s*(?:\[\[[{n]|\[Op:|Original stack trace)", text)[0]
+        text = re.sub(r"{{function_node [^}]*}}", "", text)
         text = text.removeprefix("Graph execution error:")
     else:
         text = str(_original(error))

@@ -15,18 +15,18 @@ import tensorflow as tf
 from tfviz.worker import internals
 from tfviz.worker.loaders.script.dialect import Dialect
 from tfviz.worker.loaders.script.patches import replaced, wrapped
+from tfviz.worker.loaders.script.sources import Sources
 from tfviz.worker.loaders.script.tf1 import contrib, mnist
-from tfviz.worker.loaders.script.watch import Watch
 
 _OLD_KERAS, _NEW_KERAS = "tf_keras.api._v1.keras", "tf_keras.api._v2.keras"
 
 
 @contextmanager
-def redirected(watch: Watch, dialect: Dialect) -> Iterator[None]:
+def redirected(sources: Sources, keras: int, dialect: Dialect) -> Iterator[None]:
     v1 = tf.compat.v1
     roots: dict[str, Callable[[], Any]] = {}
     with ExitStack() as stack:
-        if watch.keras == 2:
+        if keras == 2:
             stack.enter_context(_keras_2())
             roots["keras"] = functools.partial(importlib.import_module, "tf_keras")
             roots["tensorflow"] = lambda: tf
@@ -41,7 +41,7 @@ def redirected(watch: Watch, dialect: Dialect) -> Iterator[None]:
             roots["tensorflow"] = lambda: v1
         if roots:
             stack.enter_context(
-                wrapped(builtins, "__import__", functools.partial(_import, watch, roots))
+                wrapped(builtins, "__import__", functools.partial(_import, sources, roots))
             )
         yield
 
@@ -68,7 +68,7 @@ def _keras_2() -> Iterator[None]:
 
 
 def _import(
-    watch: Watch,
+    sources: Sources,
     roots: dict[str, Callable[[], Any]],
     usual: Callable[..., Any],
     name: str,
@@ -79,7 +79,7 @@ def _import(
 ) -> Any:
     first, *rest = name.split(".")
     # Two frames up, past the wrapper, is the code with the import statement.
-    if level or first not in roots or not watch.sources.line_in(sys._getframe(2)):
+    if level or first not in roots or not sources.line_in(sys._getframe(2)):
         return usual(name, globals, locals, fromlist, level)
     root = roots[first]()
     if rest[:1] == ["python"]:

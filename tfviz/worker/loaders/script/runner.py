@@ -14,7 +14,7 @@ from tfviz.errors import ModelError
 from tfviz.graph.entries import ModelRequest, Note, NoteKind
 from tfviz.worker import internals
 from tfviz.worker.capture import Sink
-from tfviz.worker.loaders.script import faults, forks, imports, surroundings
+from tfviz.worker.loaders.script import faults, forks, imports, spawning, surroundings
 from tfviz.worker.loaders.script.dialect import Dialect, dialect_of
 from tfviz.worker.loaders.script.live import building
 from tfviz.worker.loaders.script.notebook import read_notebook
@@ -41,7 +41,8 @@ def run(request: ModelRequest, sink: Sink) -> None:
     with stopper.listening(), ExitStack() as stack:
         stack.enter_context(_behaviour(dialect))
         namespace = stack.enter_context(surroundings.as_main(program, watch))
-        stack.enter_context(imports.redirected(watch, dialect))
+        stack.enter_context(imports.redirected(watch.sources, watch.keras, dialect))
+        stack.enter_context(spawning.passed_on(watch.sources, watch.keras, dialect))
         stack.enter_context(building.watched(watch.sources))
         stack.enter_context(hooks.installed(watch))
         stack.enter_context(sessions.installed(watch))
@@ -88,11 +89,13 @@ def _conclude(path: Path, watch: Watch) -> None:
     if watch.error is not None:
         fault = faults.describe(watch.error, watch)
         watch.note(fault)
+        lines = [faults.sentence(fault, path.name)]
         if watch.keras == 3 and faults.is_inside_keras(watch.error):
+            lines.append("It failed inside Keras 3. If it was written for Keras 2, try --keras 2.")
             advice = "The script failed inside Keras 3. If it was written for Keras 2, try that."
             watch.note(Note(NoteKind.TRY_KERAS_2, advice, source=fault.source))
         if not watch.entries:
-            raise ModelError(faults.sentence(fault, path.name))
+            raise ModelError("\n".join(lines))
     elif not watch.entries:
         raise ModelError(
             f"{path.name} built no TensorFlow graph and ran no op. "

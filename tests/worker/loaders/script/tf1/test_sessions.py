@@ -196,11 +196,15 @@ def test_the_first_call_that_is_not_finite_opens_as_it_began(open_script):
     assert "call 6 of grow" in opened.noted(NoteKind.NOTICE)[0].message
 
 
-def test_a_call_that_never_ends_is_cancelled_at_the_time_limit(open_script):
-    script = INITIALIZED + "sess.run(tf.FIFOQueue(1, tf.float32).dequeue(name='taken') + W)"
-    opened = open_script(script, time_limit=3)
-    assert "time limit" in opened.notes[0].message
-    assert (opened.default.source.line, len(opened.default.start.variables)) == (11, 2)
+def test_stop_cancels_a_call_that_never_ends(open_script):
+    opened = open_script(
+        INITIALIZED
+        + "import _thread, threading\n"
+        + "stop = tf.py_func(threading.Timer(0.1, _thread.interrupt_main).start, [], [])\n"
+        + "sess.run([stop, tf.FIFOQueue(1, tf.float32).dequeue() + W])"
+    )
+    assert "stopped" in opened.notes[0].message
+    assert (opened.default.source.line, len(opened.default.start.variables)) == (13, 2)
 
 
 def test_a_random_op_in_a_loop_comes_with_a_warning(open_script):
