@@ -14,6 +14,8 @@ from tfviz.worker.loaders.saved.locating import locate
 from tfviz.worker.loaders.saved.reading import read_graphs
 from tfviz.worker.loaders.saved.reporting import report_outline, report_runnable
 
+_NOT_PROTOBUF = (Format.SCRIPT, Format.KERAS, Format.HANDOVER)
+
 
 def outline(request: ModelRequest, sink: Sink) -> bool:
     """Reports a protobuf model's entries, without weights and without starting TensorFlow.
@@ -23,7 +25,7 @@ def outline(request: ModelRequest, sink: Sink) -> bool:
     with _naming(request):
         location = locate(Path(request.path))
         found = identify(location.file)
-        if found.format in (Format.SCRIPT, Format.KERAS):
+        if found.format in _NOT_PROTOBUF:
             return False
         report_outline(read_graphs(location, found), request, sink)
     return True
@@ -34,7 +36,7 @@ def load(request: ModelRequest, sink: Sink) -> None:
     with _naming(request):
         location = locate(Path(request.path))
         found = identify(location.file)
-        if found.format not in (Format.SCRIPT, Format.KERAS):
+        if found.format not in _NOT_PROTOBUF:
             report_runnable(read_graphs(location, found), request, sink)
             return
     request = replace(request, path=str(location.file))
@@ -42,6 +44,10 @@ def load(request: ModelRequest, sink: Sink) -> None:
         from tfviz.worker.loaders import script
 
         script.load(request, sink)
+    elif found.format is Format.HANDOVER:
+        from tfviz.worker.loaders.traced import handover
+
+        handover.load(request, sink)
     else:
         from tfviz.worker.loaders.traced import keras_file
 

@@ -15,6 +15,8 @@ from tfviz.errors import ModelError
 from tfviz.worker.loaders import protos
 from tfviz.worker.loaders.saved import foreign
 
+HANDOVER_SIGNATURE = b"tfviz handover "
+
 _HEAD_BYTES = 1 << 16
 _SCRIPT_SUFFIXES = (".py", ".pyw", ".ipynb")
 _FIRST_FIELD = re.compile(r"(?:\s|#[^\n]*+)*+(\w+)\s*+[:{<]")
@@ -25,6 +27,7 @@ _OP_NAME = re.compile(r"[\w>.-]+")
 class Format(Enum):
     SCRIPT = auto()
     KERAS = auto()
+    HANDOVER = auto()  # What `tfviz.show` writes for its new process.
     EVENTS = auto()
     GRAPH_DEF = auto()
     META_GRAPH = auto()
@@ -49,6 +52,8 @@ def identify(path: Path) -> Found:
         head = stream.read(_HEAD_BYTES)
     if not head:
         raise ModelError("The file is empty.")
+    if head.startswith(HANDOVER_SIGNATURE):
+        return Found(Format.HANDOVER)
     if b"brain.Event:" in head[12:64] or ("tfevents" in path.name and head[4:8] == bytes(4)):
         return Found(Format.EVENTS)
     if foreign.is_keras(path, head):

@@ -1,6 +1,7 @@
 """Reports the graph so far of the trace that ended a script."""
 
 from collections.abc import Callable
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -25,7 +26,7 @@ def report(
     if trace is not None and trace.error not in failures.chain(watch.error):
         trace = None  # The script caught that one.
     op = failures.failed_op(watch.error)
-    graph = op.graph if op else trace and trace.graph
+    graph: Any = op.graph if op else trace and trace.graph
     if not getattr(graph, "building_function", False):
         return
     origin = trace.origin if trace else Origin("model")

@@ -18,10 +18,11 @@ from tfviz.graph.nodes import SourceLine
 from tfviz.worker import marks
 from tfviz.worker.capture import Capture, Sink, State
 from tfviz.worker.loaders import trust
+from tfviz.worker.loaders.saved.formats import HANDOVER_SIGNATURE
 from tfviz.worker.loaders.traced import library
 from tfviz.worker.loaders.traced.naming import Names
 
-HEADER = b"tfviz handover 1\n"
+HEADER = HANDOVER_SIGNATURE + b"1\n"  # The number is the format's version.
 
 _PYTHON_OPS = ("PyFunc", "PyFuncStateless", "EagerPyFunc")
 _PYTHON_OP = (
@@ -85,6 +86,9 @@ class Handover:
         )
         if default:
             self._contents.default = capture.name
+
+    def remove(self, name: str) -> None:
+        del self._contents.entries[name]
 
     def note(self, note: Note) -> None:
         self._contents.notes.append(note)

@@ -62,7 +62,7 @@ class Origin:
     @property
     def is_tensorflows(self) -> bool:
         """One that `tf.function` makes for itself, as to initialise variables."""
-        return getattr(self.function, "__module__", "") == internals.Function.__module__
+        return bool(getattr(self.function, "__module__", "") == internals.Function.__module__)
 
     def scopes(self) -> list[Mapping[str, Any]]:
         found: list[Mapping[str, Any]] = [{"self": self.owner}]

@@ -271,8 +271,10 @@ def _example_of(
 def _example_in(call: Call, heard: Heard) -> Example | None:
     """The model's input in a call of one of Keras's own functions."""
     batch = Batch.of(call.concrete)
-    if batch is None or not batch.from_iterator:
-        return batch and batch.example(call.passed)
+    if batch is None:
+        return None
+    if not batch.from_iterator:
+        return batch.example(call.passed)
     taken = (results[0] for (_, op), results in heard.items() if _BATCH_OP.search(op))
     return batch.example(next(taken, ()))
 
