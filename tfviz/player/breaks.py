@@ -31,5 +31,9 @@ class Breaks:
         self.nodes, self.bounds = frozenset(), {}
         self._announce(Change.BREAKS)
 
+    def restore(self, rule: StopRule) -> None:
+        self.nodes, self.bounds = rule.breakpoints, rule.bounds
+        self._announce(Change.BREAKS)
+
     def rule(self, nodes: Iterable[str] = ()) -> StopRule:
         return StopRule(frozenset(nodes), None, self.nodes, self.bounds, self.not_finite)

@@ -37,6 +37,9 @@ class FeedRow:
         return (self.batch_size, *self.value.shape[1:]) if self.batch_size else self.value.shape
 
 
+Given = dict[tuple[str, TensorSpec], FeedRow]
+
+
 class Feeds:
     """One row an input. What the user gave is remembered for every input of that name and spec."""
 
@@ -44,7 +47,7 @@ class Feeds:
         self._changing = changing  # Raises if the model takes no feeds.
         self._changed = changed
         self._inputs: dict[str, Input] = {}
-        self._given: dict[tuple[str, TensorSpec], FeedRow] = {}
+        self.given: Given = {}
 
     @property
     def rows(self) -> list[FeedRow]:
@@ -54,9 +57,22 @@ class Feeds:
     def problem(self) -> str:
         return next((row.problem for row in self.rows if row.problem), "")
 
+    def for_worker(self) -> tuple[dict[str, np.ndarray], dict[str, Batches], frozenset[str]]:
+        """The user's values, their tables, and the feeds to go without, each by "op:N"."""
+        values, tables, withheld = {}, {}, set()
+        for row in filter(lambda row: row.is_users, self.rows):
+            name = str(row.input.tensor)
+            if row.value is None:
+                withheld.add(name)
+            elif row.batch_size:
+                tables[name] = Batches(row.value, row.batch_size)
+            else:
+                values[name] = row.value
+        return values, tables, frozenset(withheld)
+
     def row(self, name: str) -> FeedRow:
         item = self._inputs[name]
-        given = self._given.get((name, item.spec))
+        given = self.given.get((name, item.spec))
         return replace(given, input=item) if given else FeedRow(item, item.given_text)
 
     def type(self, name: str, text: str) -> None:
@@ -89,16 +105,16 @@ class Feeds:
     def restore(self, name: str) -> None:
         """Goes back to the script's own feed, or to none."""
         self._changing()
-        self._given.pop((name, self._inputs[name].spec), None)
+        self.given.pop((name, self._inputs[name].spec), None)
         self._changed()
 
     def show(self, inputs: Iterable[Input]) -> None:
         self._inputs = {item.name: item for item in inputs}
 
     def forget(self) -> None:
-        self._given.clear()
+        self.given.clear()
 
     def _put(self, row: FeedRow) -> None:
         self._changing()
-        self._given[row.input.name, row.input.spec] = row
+        self.given[row.input.name, row.input.spec] = row
         self._changed()

@@ -6,6 +6,7 @@ from pathlib import Path
 from tfviz import messages
 from tfviz.graph.entries import Entry, ModelRequest, Note, SourceFile
 from tfviz.graph.graph import Graph
+from tfviz.player.choices import Choices
 from tfviz.player.link import Link
 
 SCRIPT_SUFFIXES = (".py", ".ipynb")
@@ -27,6 +28,7 @@ class Model:
     loading: bool = True
     alive: bool = True  # False once its link has ended: it can be seen, but not run.
     recorded: bool = False  # A snapshot: it can be stepped, but takes no new values.
+    choices: Choices = field(default_factory=Choices)
     _graphs_by_id: dict[int, Graph] = field(default_factory=dict)
 
     @property

@@ -11,13 +11,13 @@ import numpy as np
 from tfviz import limits, messages
 from tfviz.errors import FeedError, ModelError
 from tfviz.feeds.fitting import fit
-from tfviz.graph import ops
 from tfviz.graph.entries import Entry, Input, ModelRequest, Output
 from tfviz.graph.graph import Graph
 from tfviz.graph.nodes import TensorRef, TensorSpec
 from tfviz.player import names
 from tfviz.player.breaks import Breaks
 from tfviz.player.changes import Announcer, Change
+from tfviz.player.choices import Choices
 from tfviz.player.controls import Controls
 from tfviz.player.explanations import Explanations
 from tfviz.player.feeds import Feeds
@@ -32,7 +32,6 @@ from tfviz.player.transport import Activity, Transport
 from tfviz.player.view import View
 from tfviz.recording.keys import Before, StepTensor, VariableAt
 from tfviz.recording.recording import NodeState, Recording
-from tfviz.recording.training import Batches
 
 STOP_PATIENCE = 5.0  # Seconds after which a worker that ignores Stop is ended.
 
@@ -59,7 +58,6 @@ class Player:
         self.entry: Entry | None = None
         self.graph = Graph()
         self.outputs: tuple[Output, ...] = ()  # What the run fetches.
-        self.final_state = False
         self.overrides: tuple[messages.Override, ...] = ()
         self.first: tuple[str, ...] = ()
         self.budget = limits.DEFAULT_RECORDING_BYTES
@@ -67,9 +65,7 @@ class Player:
         self.explanations = Explanations(self, self.gradients)
         self.problem = ""
         self.problem_details = ""  # A traceback, if the fault is tfviz's own.
-        self._chosen_entry = ""
-        self._chosen_outputs: tuple[Output, ...] = ()
-        self._extra_inputs: dict[str, Input] = {}
+        self._choices = Choices()
         self._patience: threading.Timer | None = None
 
     # What there is to see.
@@ -93,6 +89,10 @@ class Player:
     @property
     def activity(self) -> Activity:
         return Activity.OPENING if self.shelf.incoming else self.transport.activity
+
+    @property
+    def final_state(self) -> bool:
+        return self._choices.final_state
 
     @property
     def can_run(self) -> bool:
@@ -133,7 +133,7 @@ class Player:
         if name not in entries:
             raise ModelError(f"There is no entry named {name}.{names.hint(name, entries)}")
         self._keep_if_ended()
-        self._chosen_entry, self._chosen_outputs, self._extra_inputs = name, (), {}
+        self._choices.choose_entry(name)
         self._load_entry(same_model=True)
 
     def fetch(self, fetches: Iterable[str]) -> None:
@@ -141,7 +141,7 @@ class Player:
         self._require_changeable()
         outputs = tuple(Output(name, self.find(name)) for name in fetches)
         self._keep_if_ended()
-        self._chosen_outputs = outputs
+        self._choices.outputs = outputs
         self._load_entry(same_model=True)
 
     def add_input(self, name: str) -> str:
@@ -150,16 +150,17 @@ class Player:
         for row in self.feeds.rows:
             if row.input.tensor == tensor:
                 return row.input.name
-        if any(region.node for region in self.graph.regions_around(self._region_of(tensor))):
+        around = self.graph.regions_around(self.graph.nodes[tensor.node].region)
+        if any(region.node for region in around):
             raise FeedError(f"{name} lies inside a function, where TensorFlow takes no feed.")
-        self._extra_inputs[name] = Input(name, tensor, self._spec_of(tensor), optional=True)
+        self._choices.extra_inputs[name] = Input(name, tensor, self._spec_of(tensor), optional=True)
         self._show_inputs(self._require_entry().inputs)
         return name
 
     def use_final_state(self, final: bool) -> None:
         """Begins from the feeds and variables that the script ended with, or began with."""
         self._require_changeable()
-        self.final_state = final
+        self._choices.final_state = final
         self.reset_variables()
 
     # The run.
@@ -292,11 +293,13 @@ class Player:
         model = self.model
         same_model = bool(model and previous and model.path == previous.path)
         with self.announce.together():
-            if not same_model:
-                self._chosen_entry, self._chosen_outputs, self._extra_inputs = "", (), {}
-                self.final_state = False
-                self.feeds.forget()
-                self.breaks.clear()
+            if model and same_model:
+                model.choices = self._choices
+            else:
+                self._choices.breaks = self.breaks.rule()
+                self._choices = model.choices if model else Choices()
+                self.feeds.given = self._choices.feeds
+                self.breaks.restore(self._choices.breaks)
             if model is not previous:
                 self.training.clear(pins_too=not same_model)
             self._load_entry(same_model=same_model)
@@ -339,11 +342,10 @@ class Player:
     def _load_entry(self, *, same_model: bool) -> None:
         model, entry, graph = self.model, None, Graph()
         if model:
-            name = self._chosen_entry if self._chosen_entry in model.entries else ""
+            name = self._choices.entry if self._choices.entry in model.entries else ""
             entry = model.entries[name or model.default_entry]
             graph = model.graphs[entry.name]
-        chosen = [output for output in self._chosen_outputs if output.tensor.node in graph.nodes]
-        outputs = tuple(chosen) or (entry.outputs if entry else ())
+        outputs = self._choices.outputs_of(entry, graph) if entry else ()
         with self.announce.together():
             if graph is not self.graph or outputs != self.outputs:
                 fetches = [output.tensor for output in outputs]
@@ -356,22 +358,7 @@ class Player:
             self.announce(Change.GRAPH)
 
     def _show_inputs(self, own: Sequence[Input]) -> None:
-        """The entry's inputs, the tensors that the user feeds, and what other fetches need."""
-        inputs = {item.name: item for item in own}
-        extra = [
-            item for item in self._extra_inputs.values() if item.tensor.node in self.graph.nodes
-        ]
-        if self._chosen_outputs:
-            needed = self.graph.needed(output.tensor for output in self.outputs)
-            extra += [
-                Input(name, TensorRef(name), node.outputs[0], optional=bool(node.inputs))
-                for name, node in self.graph.nodes.items()
-                if name in needed and node.op in ops.PLACEHOLDERS and not node.region
-                if node.outputs[0].dtype not in ("resource", "variant")
-            ]
-        taken = {item.tensor for item in own}
-        inputs |= {item.name: item for item in extra if item.tensor not in taken}
-        self.feeds.show(inputs.values())
+        self.feeds.show(self._choices.inputs_beside(own, self.graph))
         self.announce(Change.FEEDS)
 
     def _feeds_changed(self) -> None:
@@ -407,18 +394,10 @@ class Player:
         if not (self.model and self.entry and self.can_run):
             self.transport.start(None, self.graph, None)
             return
-        rows = {str(row.input.tensor): row for row in self.feeds.rows if row.is_users}
-        given = {name: (row.value, row.batch_size) for name, row in rows.items()}
         setup = messages.Setup(
-            entry=self.entry.name,
-            fetches=tuple(output.tensor for output in self.outputs),
-            feeds={
-                n: value for n, (value, size) in given.items() if value is not None and not size
-            },
-            batches={
-                n: Batches(v, size) for n, (v, size) in given.items() if v is not None and size
-            },
-            withheld=frozenset(name for name, row in rows.items() if row.value is None),
+            self.entry.name,
+            tuple(output.tensor for output in self.outputs),
+            *self.feeds.for_worker(),
             final_state=self.final_state and self.entry.has_final_state,
             overrides=self.overrides,
             first=self.first,
@@ -429,9 +408,6 @@ class Player:
     def _send(self, command: messages.Command) -> None:
         if self.model and self.can_run:
             self.model.link.send(command)
-
-    def _region_of(self, tensor: TensorRef) -> str:
-        return self.graph.nodes[tensor.node].region
 
     def _spec_of(self, tensor: TensorRef) -> TensorSpec:
         """That of the value, where the tensor is a variable's handle."""

@@ -39,9 +39,10 @@ class Shelf:
         self.workers = Workers()
         self.model: Model | None = None
         self.incoming: Model | None = None  # Being opened; it becomes `model` with its first entry.
-        self.failed: Model | None = (
-            None  # The latest that never had one, for its source and output.
-        )
+        # The latest that could not be opened, for its source and output.
+        self.failed: Model | None = None
+        # What was open before the incoming file was outlined, in case its weights turn out bad.
+        self._displaced: Model | None = None
         self.progress = ""
 
     @property
@@ -71,6 +72,7 @@ class Shelf:
     def abandon(self) -> None:
         """Gives up on the model that is being opened. What is already drawn of it stays."""
         model, self.incoming = self.incoming, None
+        self._release_displaced()
         if model:
             model.loading = model.alive = False
             model.link.close()
@@ -92,6 +94,8 @@ class Shelf:
         return receive
 
     def _handle(self, model: Model, event: messages.Event) -> None:
+        if model is self._displaced and isinstance(event, messages.Ended):
+            self._displaced = None
         if model not in (self.model, self.incoming) or not model.alive:
             return
         match event:
@@ -135,14 +139,26 @@ class Shelf:
     def _show(self, model: Model) -> None:
         previous, self.model = self.model, model
         if previous and previous is not model:
-            previous.link.close()
+            if model.loading and not model.is_script and previous.alive:
+                self._displaced = previous
+            else:
+                previous.link.close()
         self._reader.model_changed(previous)
+
+    def _release_displaced(self) -> None:
+        if self._displaced:
+            self._displaced.link.close()
+            self._displaced = None
 
     def _finish(self, model: Model, problem: str) -> None:
         model.loading = False
         self.incoming = None
-        if model.entries:
+        if problem and self._displaced:
+            displaced, self._displaced, self.failed = self._displaced, None, model
+            self._show(displaced)
+        elif model.entries:
             self._show(model)
+            self._release_displaced()
         else:
             model.link.close()
             self.failed = model
