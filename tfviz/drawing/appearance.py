@@ -69,7 +69,12 @@ class Appearance:
         self._graph = layout.folding.graph
         self._recording = player.recording
         self._cursor = player.cursor
-        self._runs = options.values and player.can_run and self._recording.graph is self._graph
+        self._runs = (
+            options.values
+            and player.can_run
+            and self._recording.graph is self._graph
+            and bool(self._recording.planned)
+        )
         self._facts = scope_facts(layout.folding, self._recording.planned)
         self._looks: dict[tuple[int, bool], Look] = {}
         self._edges: dict[int, EdgeLook] = {}

@@ -114,6 +114,7 @@ def _write_value(
     shape = shape_text(value.shape) + ("" if value.held else " summary")
     span = _not_finite(value)
     if value.finite:
-        span = f"{number_text(value.minimum, 3)} … {number_text(value.maximum, 3)}"
+        low, high = number_text(value.minimum, 3), number_text(value.maximum, 3)
+        span = f"all {low}" if value.minimum == value.maximum else f"{low} … {high}"
     write(painter, shape, Face.TINY, style.detail, left, line.top() + 6.5, room)
     write(painter, span, Face.SHAPE, colour, left, line.top() + 17.5, room)

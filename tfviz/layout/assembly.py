@@ -7,9 +7,10 @@ import numpy as np
 
 from tfviz.graph.nodes import Phase
 from tfviz.layout import sizes
+from tfviz.layout.blocks import Block, Frame, Point
 from tfviz.layout.dot import Place
 from tfviz.layout.folding import Folding
-from tfviz.layout.frames import Block, Frame, Point, arrange
+from tfviz.layout.frames import arrange
 from tfviz.layout.items import ASIDE, Item, ItemKind, LinkKind
 from tfviz.layout.labels import label_sides
 from tfviz.layout.result import Edge, Layout, Stub

@@ -2,11 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 
-from tfviz.graph import ops
 from tfviz.graph.graph import Graph
 from tfviz.graph.nodes import Phase, RegionKind, TensorRef
 from tfviz.layout.crowds import Crowds, sibling_producers
-from tfviz.layout.items import CONSTRUCTS, PARTS, SOURCES, Item, ItemKind, LinkKind, path_to
+from tfviz.layout.items import (
+    CONSTRUCTS,
+    PARTS,
+    SOURCES,
+    WEIGHTS,
+    Item,
+    ItemKind,
+    path_to,
+)
 from tfviz.layout.links import connect
 from tfviz.layout.naming import name_loop_variables, name_predicates
 from tfviz.layout.nesting import Nesting
@@ -155,20 +162,20 @@ class Folding:
         leaving = [
             (link.source, link.target, link.tensor)
             for link in self.links
-            if link.tensor and link.kind is not LinkKind.CONTROL
+            if link.tensor and self.items[link.source].kind not in WEIGHTS
         ]
         for fetch in fetches:
             origin = plumbing.origin(fetch) if fetch.slot >= 0 else None
             if origin and origin.node in self._leaves:
                 leaving.append((self._leaves[origin.node], "", origin))
-        best: dict[str, tuple[bool, bool, int]] = {}
+        best: dict[str, tuple[bool, int]] = {}
         for source, target, tensor in leaving:
             item = self.items[source]
             onward = item.phase is Phase.FORWARD  # A fetched gradient is a by-product of its scope.
             if user := self.items.get(target):
                 needed = user.is_scope or user.node in plumbing.needed
                 onward = needed and user.phase is item.phase
-            rank = (onward, self.graph.nodes[tensor.node].op not in ops.VARIABLES, order[source])
+            rank = (onward, order[source])
             around = set(self.ancestors(target)) if target else set()
             for name in (source, *self.ancestors(source)):
                 if name in around:

@@ -50,7 +50,7 @@ class Item:
     node: str = ""  # The op whose value it shows; of a scope, its main output if it has one.
     slot: int = 0
     detail: str = ""  # The op's type or the layer's class.
-    is_alias: bool = False  # Its label is the name that the script gave it.
+    is_named: bool = False  # Its label needs no scope to make sense.
     operands: tuple[str, ...] = ()  # The small constants that sit inside it, as text.
     members: list[str] = field(default_factory=list)  # The ops folded directly into it.
     parent: str = ""

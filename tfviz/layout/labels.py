@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tfviz.layout.frames import Frame, Point
+from tfviz.layout.blocks import Frame, Point
 from tfviz.layout.items import LinkKind
 from tfviz.layout.wiring import BORDER, Wire
 

@@ -36,17 +36,18 @@ def connect(plumbing: Plumbing, items: dict[str, Item]) -> list[Link]:
             for tensor in function.results:
                 add(tensor, name)
 
+    parts: dict[str, list[Region]] = {}
+    for region in graph.regions.values():
+        if region.kind in (RegionKind.BRANCH, RegionKind.BODY) and region_id(region.name) in items:
+            parts.setdefault(region.parent, []).append(region)
     for name, completed in plumbing.completes.items():
-        for branch, tensor in _handed_through(plumbing, graph.nodes[name], completed):
+        branches = parts.get(completed, [])
+        for branch, tensor in _handed_through(plumbing, graph.nodes[name], completed, branches):
             add(tensor, region_id(branch))
 
     users: dict[str, int] = {}
     for link in links:
         users[link.source] = users.get(link.source, 0) + 1
-    parts: dict[str, list[Region]] = {}
-    for region in graph.regions.values():
-        if region.kind in (RegionKind.BRANCH, RegionKind.BODY) and region_id(region.name) in items:
-            parts.setdefault(region.parent, []).append(region)
     for construct, decided in parts.items():
         region = graph.regions[construct]
         origin = plumbing.origin(region.predicate) if region.predicate else None
@@ -91,7 +92,9 @@ def _waits_for(plumbing: Plumbing, node: Node) -> Iterator[str]:
             seen.update(waited.control_inputs)
 
 
-def _handed_through(plumbing: Plumbing, node: Node, choice: str) -> Iterator[tuple[str, TensorRef]]:
+def _handed_through(
+    plumbing: Plumbing, node: Node, choice: str, branches: list[Region]
+) -> Iterator[tuple[str, TensorRef]]:
     """Each branch that returns a tensor from outside as it is, with that tensor."""
     graph = plumbing.graph
     if graph.regions[choice].kind is not RegionKind.CHOICE:
@@ -100,7 +103,11 @@ def _handed_through(plumbing: Plumbing, node: Node, choice: str) -> Iterator[tup
         (branch.name, tensor)
         for branch in graph.functions_of.get(node.name, ())
         for tensor in branch.results
-    ] or [(graph.nodes[tensor.node].region, tensor) for tensor in node.inputs]
+    ]
+    for tensor in node.inputs if node.op in ops.MERGES else ():
+        source = graph.nodes[tensor.node]
+        sides = [branch.name for branch in branches if branch.index == tensor.slot]
+        results.append((sides[0] if sides and source.op in ops.SWITCHES else source.region, tensor))
     for branch, tensor in results:
         origin = plumbing.origin(tensor)
         if origin and branch and graph.regions[branch].parent == choice:

@@ -96,7 +96,9 @@ class Nesting:
         kind = self._kind(node)
         label = label_of(node)
         item = Item(node.name, kind, label, node.name, members=[node.name], region=node.region)
-        item.is_alias = label == node.alias
+        item.is_named = label == node.alias
+        if node.op == "Identity" and node.name in self._plumbing.fetched and is_made_up(node):
+            item.label, item.is_named = node.alias or "output", True
         item.detail = _DETAILS.get(kind, node.op)
         item.phase, item.forward = node.phase, self._forward.get(node.name, "")
         item.operands = tuple(

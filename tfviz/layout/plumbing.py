@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from tfviz.graph import ops
 from tfviz.graph.graph import Graph
 from tfviz.graph.nodes import Node, Phase, Region, RegionKind, TensorRef
+from tfviz.graph.op_table import op_type
 from tfviz.layout.housekeeping import housekeeping
 from tfviz.layout.loops import LoopVariable, loop_variables
 
@@ -23,6 +24,7 @@ _KEEPERS = frozenset(
         "EmptyTensorList",
     }
 )
+_ARGUMENT_NAMES = frozenset({"shape", "axis", "mean", "stddev", "min", "max", "size"})
 _MADE_UP = re.compile(r"(Const|Identity|IdentityN|NoOp)(_\d+)*")
 
 
@@ -193,9 +195,10 @@ class Plumbing:
             if not self.is_card(name) or name in self.loop_variables:
                 continue
             if node.op == "NoOp" or node.op in _KEEPERS:
-                # Beside real outputs, a NoOp only makes sure that side effects happen.
-                alongside = len(self.fetched) > 1 and node.phase is Phase.FORWARD
-                if name not in self.fetched or (node.op == "NoOp" and alongside):
+                # A fetched NoOp is drawn only where it is what gathers a run's effects.
+                gathers = len(self.fetched) == 1 and len(node.control_inputs) != 1
+                idle = node.op == "NoOp" and node.phase is Phase.FORWARD and not gathers
+                if name not in self.fetched or idle:
                     self.dropped.add(name)
             elif self._is_passed(node):
                 self.passes[name] = 0
@@ -305,7 +308,7 @@ class Plumbing:
         if is_argument or all(user.name in self.loop_variables for user in users):
             return True
         if not _MADE_UP.fullmatch(base_name(constant.name)):
-            return bool(constant.region) or base_name(constant.name) in _ARGUMENT_NAMES
+            return bool(constant.region) or all(_names_input(constant, user) for user in users)
         # In `tf.constant(3) + tf.constant(4)` the constants are the whole story.
         nodes = self.graph.nodes
         return "/" in constant.name or all(
@@ -320,6 +323,8 @@ def _handed_on(region: Region) -> Sequence[TensorRef]:
     return region.results if region.kind is RegionKind.BRANCH else ()
 
 
-_ARGUMENT_NAMES = frozenset(
-    {"shape", "axis", "mean", "stddev", "min", "max", "depth", "on_value", "off_value", "size"}
-)
+def _names_input(constant: Node, user: Node) -> bool:
+    """`tf.multiply(x, 2.0)` in a function names its constant `y`, after the op's own input."""
+    kind = op_type(user.op)
+    name = base_name(constant.name).rstrip("0123456789").removesuffix("_")
+    return name in _ARGUMENT_NAMES or bool(kind and name in kind.input_names(user.attrs)[1:])

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from tfviz.graph.nodes import Phase
 from tfviz.layout.items import (
+    ASIDE,
     CONSTRUCTS,
     SOURCES,
     THROUGH,
@@ -95,7 +96,7 @@ def _is_needless(items: dict[str, Item], scope: Item) -> bool:
             only.label = f"{scope.label}/{only.label.removeprefix(THROUGH)}"
         else:
             only.label = scope.label
-    elif only.label != scope.label and not only.is_alias:
+    elif only.label != scope.label and not only.is_named:
         plain = only.detail.lower().startswith(only.label.lower().rstrip("_0123456789"))
         only.label = scope.label if plain and not only.is_scope else f"{scope.label}/{only.label}"
     return True
@@ -104,9 +105,7 @@ def _is_needless(items: dict[str, Item], scope: Item) -> bool:
 def _wrapper(items: dict[str, Item], scope: Item) -> Item | None:
     """A name scope or a call that holds all the work of the scope around it."""
     working = [items[name] for name in scope.children if items[name].kind not in SOURCES]
-    working = [
-        item for item in working if item.kind is not ItemKind.UNUSED and item.detail != "Identity"
-    ]
+    working = [item for item in working if item.kind not in ASIDE and item.detail != "Identity"]
     if len(working) != 1:
         return None
     only = working[0]
