@@ -1,10 +1,7 @@
 """Starts the window, and ends all that it started."""
 
-import gc
-import importlib
 import signal
 import sys
-import threading
 from collections.abc import Callable
 from importlib import resources
 
@@ -17,11 +14,11 @@ from tfviz.player.changes import Change
 from tfviz.player.player import Player
 from tfviz.ui.bridge import reporting
 from tfviz.ui.settings import Settings
-from tfviz.ui.source.highlighter import python_lexer
+from tfviz.ui.sweeping import Sweeper
+from tfviz.ui.warming import Warming
 from tfviz.ui.window.faults import catching_faults
 from tfviz.ui.window.main_window import MainWindow
 
-_SLOW_IMPORTS = ("networkx", "pyqtgraph")
 _FIRST_PAINT = 50  # Milliseconds that it is given before other work begins.
 
 
@@ -42,10 +39,6 @@ def main(
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: QTimer.singleShot(0, app.quit))
         app.aboutToQuit.connect(window.close)
-        # Python sees a signal only while it runs, which an idle event loop never lets it do.
-        heartbeat = QTimer(app, interval=200)
-        heartbeat.timeout.connect(lambda: None)
-        heartbeat.start()
         with catching_faults(window.faults):
             _begin(window, request, lesson)
             return app.exec()
@@ -56,23 +49,22 @@ def _begin(window: MainWindow, request: ModelRequest | None, lesson: str | None)
         window.start_lesson(lesson)
     elif request:
         window.opening.open(request)
-    QTimer.singleShot(_FIRST_PAINT, window, lambda: _warm(window.player))
+    QTimer.singleShot(_FIRST_PAINT, window, lambda: _warm(window))
 
 
-def _warm(player: Player) -> None:
+def _warm(window: MainWindow) -> None:
+    player = window.player
     if not player.shelf.incoming:
         player.shelf.workers.warm()
     player.view.warm()
-    get_ready()
+    get_ready(window)
 
 
-def get_ready() -> threading.Thread:
-    """Tunes the process for a window that is up, and imports the rest on the thread it returns."""
+def get_ready(window: MainWindow) -> Warming:
+    """Tunes the process for a window that is up."""
     sys.setswitchinterval(0.001)  # Painting lets go of the GIL at each call, and must get it back.
-    gc.freeze()  # What start-up made is never garbage, and sweeping it would stall the window.
-    importing = threading.Thread(target=_import_ahead, name="tfviz imports", daemon=True)
-    importing.start()
-    return importing
+    Sweeper(window)
+    return Warming(window)
 
 
 def _call_once_open(player: Player, then: Callable[[Player], None]) -> None:
@@ -84,10 +76,3 @@ def _call_once_open(player: Player, then: Callable[[Player], None]) -> None:
                     then(player)
 
     unsubscribe = player.subscribe(heard)
-
-
-def _import_ahead() -> None:
-    """Each would hold up the window at its first use."""
-    python_lexer()
-    for module in _SLOW_IMPORTS:
-        importlib.import_module(module)

@@ -63,6 +63,7 @@ class MainWindow(QMainWindow):
         self._connect()
         self.setAcceptDrops(True)
         self._retitle()
+        self.welcome.setFocus()
         if not self.restoreGeometry(settings.kept.geometry):
             self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize()))
             if self.size() != _FIRST_SIZE:

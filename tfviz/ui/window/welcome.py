@@ -52,8 +52,10 @@ class Welcome(QScrollArea):
         self._grid = QGridLayout()
         self._grid.setSpacing(12)
         self._recent = column(spacing=2)
+        first = button("Open a model…", opening.file.trigger, "primary")
+        self.setFocusProxy(first)
         ways = row(
-            button("Open a model…", opening.file.trigger, "primary"),
+            first,
             button("Open a folder…", opening.folder.trigger),
             ElidedLabel(_HOW, "muted"),
             None,
