@@ -64,6 +64,8 @@ class NoteKind(StrEnum):
     BUILD_FAILED = "build-failed"  # `node` is the failed op; `message` is TensorFlow's.
     SCRIPT_RAISED = "script-raised"  # `detail` is the exception's class; `message` its text.
     NONE_GRADIENT = "none-gradient"  # `node` is the source; `detail` the target node.
+    # `node` lies outside the If `detail`, and only its branch `count` (False is 0) waits for it.
+    BRANCH_WAITS = "branch-waits"
     RETRACE = "retrace"  # `node` is the function; `detail` the arguments that change.
     GRAPH_GROWS = "graph-grows"  # `node` is one added op; `count` the runs that followed growth.
     WEIGHTS_LOST = "weights-lost"  # `node` is the initialiser; `detail` the checkpoint.

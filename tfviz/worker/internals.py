@@ -184,3 +184,10 @@ def call_with_closure(function: Any, arguments: list[Any], closure: list[Any]) -
 def route_tape_gradients() -> None:
     """Makes tapes look `backprop._gradient_function` up on each call, so that it can be wrapped."""
     pywrap_tfe.TFE_Py_RegisterGradientFunction(lambda *args: backprop._gradient_function(*args))
+
+
+def control_captures(op: Any) -> tuple[set[Any], set[Any]]:
+    """The outer ops that an If's false branch and its true branch wait for."""
+    branches = (getattr(op, name, None) for name in ("_false_graph", "_true_graph"))
+    false, true = (set(graph.function_captures.control) if graph else set() for graph in branches)
+    return false, true

@@ -4,18 +4,18 @@ import linecache
 import os
 import sys
 import sysconfig
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
-import tfviz
 from tfviz.graph.entries import SourceFile
 from tfviz.graph.nodes import SourceLine
 from tfviz.worker import internals
 
 _INSTALLED = frozenset({"site-packages", "dist-packages"})
-_OURS = Path(tfviz.__file__).resolve().parent
+_OURS = Path(__file__).resolve().parents[3]
 _PYTHON = [Path(sysconfig.get_path(part)).resolve() for part in ("stdlib", "scripts")]
 _GENERATED = "__autograph_generated_file"
 
@@ -45,9 +45,9 @@ class Sources:
                 self.add(filename, SourceFile(self._shorten(path), text, str(path)))
         return self._names[filename]
 
-    def frames(self) -> Iterator[FrameType]:
+    def frames(self, start: FrameType | None = None) -> Iterator[FrameType]:
         """The running frames, innermost first."""
-        frame: FrameType | None = sys._getframe(1)
+        frame: FrameType | None = start or sys._getframe(1)
         while frame is not None and frame is not self.floor:
             yield frame
             frame = frame.f_back
@@ -63,6 +63,11 @@ class Sources:
     def here(self) -> SourceLine | None:
         """The innermost line of the user's that is running now."""
         return next(filter(None, map(self.line_in, self.frames())), None)
+
+    def in_main_thread(self) -> SourceLine | None:
+        """The line that waits while a library works in other threads, as for replicas."""
+        frame = sys._current_frames().get(threading.main_thread().ident or 0)
+        return next(filter(None, map(self.line_in, self.frames(frame))), None)
 
     def innermost(self, stack: Iterable[Any] | None) -> SourceLine | None:
         """The same for a stored stack: `op.traceback` or `traceback.extract_tb(...)`."""

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -108,6 +109,27 @@ def test_an_optimizer_may_leave_another_networks_variables_alone(sources):
         loss = used + tf.round(cut) + tf.stop_gradient(frozen)
         v1.train.GradientDescentOptimizer(0.1).minimize(loss)
     assert [note.node for note in marked_graph(graph, sources).notes] == ["cut"]
+
+
+def test_an_outer_op_that_one_branch_waits_for_is_noted(sources):
+    with tf.Graph().as_default() as graph:
+        bump = v1.Variable(0).assign_add(1, name="bump", read_value=False)
+
+        def waiting():
+            with tf.control_dependencies([bump]):
+                return tf.constant(1)
+
+        tf.cond(v1.placeholder(tf.bool, []), waiting, lambda: tf.constant(0), name="choice")
+    (note,) = marked_graph(graph, sources).notes
+    assert note.kind is NoteKind.BRANCH_WAITS
+    assert (note.node, note.detail, note.count) == ("bump", "choice", 1)
+
+
+def test_an_op_that_a_library_builds_in_a_thread_has_the_line_that_waits(sources):
+    graph = tf.Graph()
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(graph.create_op, "NoOp", []).result()
+    assert "pool.submit" in text_of(marked_graph(graph, sources).graph_def.node[0])
 
 
 def test_an_op_that_fails_to_build_is_a_node_with_its_inputs(sources):

@@ -30,6 +30,7 @@ def test_each_distinct_call_is_an_entry_under_the_scripts_own_names(open_script)
     assert list(opened.entries) == ["init", "train", "cost", "W, b, loss", "save"]
     assert opened.default.outputs == {"W": "Variable:0", "b": "Variable_1:0", "loss": "Sum:0"}
     assert opened.default.inputs == {"x": "Placeholder:0"}
+    assert opened.entries["init"].inputs == {}
     assert opened.notes == []
     train = opened.entries["train"]
     assert (train.calls, train.source.line, train.outputs) == (
@@ -92,6 +93,16 @@ def test_python_names_are_found_in_functions_dicts_and_objects(open_script):
         "v": "biases['out']",
         "square": "cost",
     }
+
+
+def test_a_fed_variable_or_tensor_goes_by_its_python_name(open_script):
+    opened = open_script("""
+        import tensorflow as tf
+        v = tf.Variable(3.0, use_resource=True)
+        c = tf.constant(2.0)
+        tf.Session().run(c + 1, {v: 10, c: 10})
+    """)
+    assert opened.default.inputs == {"v": "Variable/Read/ReadVariableOp:0", "c": "Const:0"}
 
 
 def test_several_graphs_are_families_and_one_never_run_is_listed(open_script):
@@ -170,6 +181,7 @@ def test_an_op_that_fails_to_build_opens_as_a_failed_node(open_script, line, op,
     (note,) = opened.noted(NoteKind.BUILD_FAILED)
     node = next(node for node in opened.default.graph_def.node if node.name == note.node)
     assert (node.op, len(node.input), note.source.line) == (op, inputs, 3)
+    assert opened.default.inputs == {"a": "Placeholder:0"}
     assert opened.default.outputs == {note.node: f"^{note.node}"}
 
 

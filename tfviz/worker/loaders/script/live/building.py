@@ -2,6 +2,7 @@
 
 import functools
 import re
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
@@ -42,6 +43,8 @@ class _Builder:
             elif seen.source is None and (line := self._sources.line_in(frame)):
                 seen.source = line
                 self._moved_to(frame, line)
+        if seen.source is None and threading.current_thread() is not threading.main_thread():
+            seen.source = self._sources.in_main_thread()
 
     def _moved_to(self, frame: FrameType, line: SourceLine) -> None:
         # By the time that another line builds an op, the last one has made its assignment.

@@ -8,6 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfviz.graph.entries import Note, NoteKind
+from tfviz.graph.ops import IFS
 from tfviz.worker import internals, marks
 from tfviz.worker.capture import CustomGradient
 from tfviz.worker.loaders.script.live import building, facts
@@ -105,6 +106,8 @@ class _Marker:
                 shapes.extend(output.shape.as_proto() for output in op.outputs)
             for missing in seen.none_gradients:
                 self._note_none_gradient(node.name, op, missing, function)
+            if node.op in IFS:
+                self._note_waits(node.name, op)
             if node.op == "IdentityN" and "_gradient_op_type" in node.attr:
                 name_there = functools.partial(self._tensor_name, function)
                 rule = functools.partial(trace_rule, op, name_there)
@@ -159,6 +162,14 @@ class _Marker:
 
     def _tensor_name(self, function: str, tensor: Any) -> str:
         return f"{self._names[tensor.op][function]}:{tensor.value_index}"
+
+    def _note_waits(self, choice: str, op: Any) -> None:
+        """In the graph, what one branch waits for is an ordinary control input of the If."""
+        false, true = internals.control_captures(op)
+        for outer in sorted(false ^ true, key=lambda outer: outer.name):
+            side = int(outer in true)
+            note = Note(NoteKind.BRANCH_WAITS, node=outer.name, detail=choice, count=side)
+            self._marked.notes.append(note)
 
     def _note_none_gradient(
         self, target: str, op: Any, missing: facts.NoneGradient, function: str

@@ -171,6 +171,7 @@ class Calls:
         call.capture = Capture(
             name, EntryKind.SESSION_RUN, None, outputs, notices=call.plan.notices, source=line
         )
+        call.capture.inputs = naming.inputs(graph.graph, call.plan.placeholders, fed)
         self.listed.append(call)
         return call
 

@@ -12,7 +12,7 @@ from tfviz.worker import internals
 from tfviz.worker.capture import Capture, State
 from tfviz.worker.loaders.script.live.failures import failed_op
 from tfviz.worker.loaders.script.live.marking import MarkedGraph, marked_graph
-from tfviz.worker.loaders.script.tf1 import naming
+from tfviz.worker.loaders.script.tf1 import naming, plans
 from tfviz.worker.loaders.script.tf1.symptoms import Growth
 from tfviz.worker.loaders.script.watch import Watch
 
@@ -36,7 +36,6 @@ class ScriptGraph:
         self._family = family
         self._marked: MarkedGraph | None = None
         self._version = -1
-        self._inputs: dict[str, str] = {}
 
     @property
     def failed_to_build(self) -> bool:
@@ -48,7 +47,6 @@ class ScriptGraph:
         if self._marked is None or final or self._version != self.graph.version:
             self._version = self.graph.version
             self._marked = marked_graph(self.graph, self._watch.sources, self._watch.error)
-            self._inputs = naming.inputs(self.graph)
         return self._marked
 
     def completed(self, capture: Capture) -> Capture:
@@ -57,7 +55,6 @@ class ScriptGraph:
         return dataclasses.replace(
             capture,
             graph_def=marked.graph_def,
-            inputs=self._inputs,
             custom_gradients=marked.custom_gradients,
             refused_ops=_QUEUES,
             family=self._family,
@@ -72,12 +69,17 @@ class ScriptGraph:
     def whole(self, name: str, variables: dict[str, Any]) -> Capture:
         """An entry for the graph as it stands, which no call has given outputs."""
         failed = self.refresh().failed
+        used = self.graph.get_operations()
+        if failed:
+            given = {name.partition(":")[0] for name in self.refresh().graph_def.node[-1].input}
+            used = [op for op in used if op.name in given]
         tables = self.graph.get_collection(tf.compat.v1.GraphKeys.TABLE_INITIALIZERS)
         capture = Capture(
             name,
             EntryKind.GRAPH,
             None,
             outputs={failed: f"^{failed}"} if failed else None,
+            inputs=naming.inputs(self.graph, plans.placeholders(used, set())),
             start=State(variables=variables),
             setup=tuple(op.name for op in tables),
             use_initializers=True,

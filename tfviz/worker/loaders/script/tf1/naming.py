@@ -33,16 +33,18 @@ def title(names: Iterable[str]) -> str:
     return ", ".join(names if more < 2 else [*names[:_MOST_IN_A_TITLE], f"and {more} more"])
 
 
-def inputs(graph: Any) -> dict[str, str]:
-    """Python's names for the placeholders that TensorFlow was left to name."""
-    ops = graph.get_operations()
-    taken = {op.name for op in ops}
+def inputs(graph: Any, placeholders: Iterable[Any], fed: Iterable[Any] = ()) -> dict[str, str]:
+    """Python's names for those inputs that TensorFlow was left to name."""
+    tensors = {t.name: t for t in [*(op.outputs[0] for op in placeholders), *fed]}
+    order = {op: index for index, op in enumerate(graph.get_operations())} if tensors else {}
+    taken = {op.name for op in order}
     named: dict[str, str] = {}
-    for op in ops:
-        if op.type in kinds.PLACEHOLDERS and op.name.rpartition("/")[2].startswith("Placeholder"):
-            alias = facts.of(op).alias
-            if alias and alias not in taken:
-                named.setdefault(alias, op.outputs[0].name)
+    for tensor in sorted(tensors.values(), key=lambda tensor: order[tensor.op]):
+        op, name = tensor.op, _python_name(tensor)
+        is_unnamed = op.name.rpartition("/")[2].startswith("Placeholder")
+        is_free = name not in named and (name not in taken or op.name.startswith(f"{name}/"))
+        if name and is_free and (is_unnamed or op.type not in kinds.PLACEHOLDERS):
+            named[name] = tensor.name
     return named
 
 

@@ -36,8 +36,8 @@ class Purpose(Enum):
 @dataclass(frozen=True)
 class Plan:
     purpose: Purpose
-    variables: frozenset[Any]  # The variable ops that it touches.
-    written: frozenset[Any]  # Those that it may change.
+    placeholders: frozenset[Any]
+    written: frozenset[Any]  # The variable ops that it may change.
     draws: tuple[Any, ...]  # The random and batch ops whose outputs can be fetched.
     branches: dict[Any, tuple[Any, bool]]  # For those in a cond: when they run.
     given: frozenset[Any]  # Those of them that only the script's Session could run.
@@ -65,7 +65,7 @@ def plan(graph: Any, fetched: Sequence[Any], fed: Iterable[Any]) -> Plan:
     notices += filter(None, map(_lost_pipeline, draws))
     return Plan(
         _purpose(roots, needed),
-        variables,
+        placeholders(roots, names),
         written,
         draws,
         branches,
@@ -74,6 +74,10 @@ def plan(graph: Any, fetched: Sequence[Any], fed: Iterable[Any]) -> Plan:
         {op.inputs[op.type == "MakeIterator"].op: op for op in needed if _sets_up(op)},
         tuple(notices),
     )
+
+
+def placeholders(roots: list[Any], fed: set[str]) -> frozenset[Any]:
+    return frozenset(op for op in _needed(roots, fed) if op.type in kinds.PLACEHOLDERS)
 
 
 def _needed(roots: list[Any], fed: set[str]) -> dict[Any, None]:
