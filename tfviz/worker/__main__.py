@@ -1,6 +1,7 @@
 """The worker process: its pipes, its threads and its end."""
 
 import _thread
+import gc
 import os
 import queue
 import signal
@@ -56,6 +57,8 @@ class Process:
                 self._deferred.append((number, command))
 
     def _send(self, event: messages.Event) -> None:
+        if isinstance(event, messages.Ready):
+            gc.freeze()  # TensorFlow's modules are never garbage, and slow every sweep.
         if self._server.loading:  # Stop interrupts this thread, and must not cut a message in two.
             self._writer.submit(self._write, event).result()
         else:

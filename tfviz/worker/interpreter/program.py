@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import tensorflow as tf
@@ -83,6 +83,18 @@ class Op:
     returns_reference: bool = False
     seeded: bool = False
     constant: list[Tensor] = field(default_factory=list)
+    item_bytes: tuple[int, ...] = field(init=False)  # Of each output; 0 where the dtype cannot say.
+
+    def __post_init__(self) -> None:
+        self.item_bytes = tuple(map(_item_bytes, self.dtypes))
+
+
+@cache
+def _item_bytes(dtype: str) -> int:
+    try:
+        return 0 if dtype in ("string", *eager.OPAQUE_DTYPES) else int(tf.as_dtype(dtype).size)
+    except TypeError:  # The op is unknown, and so is its dtype.
+        return 0
 
 
 class Program:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from tfviz.worker.interpreter.run import Conditions, Run
-from tfviz.worker.interpreter.tape import Tape
+from tfviz.worker.interpreter.tape import UNLIMITED, Tape
 
 
 def unrecorded(conditions: Conditions) -> Run:
@@ -16,7 +16,7 @@ def unrecorded(conditions: Conditions) -> Run:
 @contextmanager
 def replayed(run: Run, steps: int, *, whole: bool = False) -> Iterator[Run]:
     """The same run, so many steps in. If `whole`, it holds every tensor, whatever they cost."""
-    again = Run(run.conditions, Tape(1 << 62), keep_lists=True) if whole else None
+    again = Run(run.conditions, Tape(UNLIMITED)) if whole else None
     with closing(again or unrecorded(run.conditions)) as replay:
         while len(replay.tape.steps) < steps and replay.step():
             pass

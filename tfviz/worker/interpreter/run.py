@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import tensorflow as tf
@@ -13,20 +14,17 @@ from tfviz.graph import ops
 from tfviz.graph.nodes import Region, TensorRef
 from tfviz.recording.steps import Decision, Failure, FailureKind, RunStatus, Step
 from tfviz.worker import internals
-from tfviz.worker.internals import EagerTensor, shape_of
+from tfviz.worker.internals import shape_of
 from tfviz.worker.interpreter import eager
 from tfviz.worker.interpreter.draws import Draws
 from tfviz.worker.interpreter.eager import OpError, Tensor
 from tfviz.worker.interpreter.plan import Block, Frame, Plan
 from tfviz.worker.interpreter.program import Op, Role
-from tfviz.worker.interpreter.tape import DROPPED, STEP_BYTES, Source, Tape
+from tfviz.worker.interpreter.tape import Source, Tape
 from tfviz.worker.interpreter.variables import VariableRef, Variables
 
 Iteration = tuple[int, ...]
 Passed = list[tuple[Any, Source | None]]  # Values on their way in or out, and where each is from.
-
-# Each version of a TensorList is a copy, so to keep all would cost the square of its length.
-KEPT_LIST_ROUNDS = 256
 
 _READS_VARIABLE = re.compile(r"ResourceGather(Nd)?|VariableShape|DisableCopyOnRead|Collective.*")
 _REPEATABLE = re.compile(r"TensorArray.*|Stack.*|Assert|CheckNumerics.*|LookupTable(Find|Size)V2")
@@ -62,7 +60,7 @@ class Conditions:
 
 
 class Run:
-    def __init__(self, conditions: Conditions, tape: Tape, *, keep_lists: bool = False) -> None:
+    def __init__(self, conditions: Conditions, tape: Tape) -> None:
         self.conditions = conditions
         self.tape = tape
         self.variables = Variables(conditions.variables)
@@ -70,7 +68,6 @@ class Run:
         self.failure: Failure | None = None
         self.repeatable = True  # So far it has touched no state that a replay would not restore.
         self.latest: dict[str, int] = {}  # Each node's latest step.
-        self._keep_lists = keep_lists
         self._plan = conditions.plan
         self._graph = self._plan.program.graph
         self._values: dict[str, Any] = {}
@@ -113,11 +110,11 @@ class Run:
                 eager.execute(closer, [handle], (), 0)
 
     def _all_steps(self) -> Generator[bool, None, None]:
-        plan = self._plan
+        block = self._plan.functions[""]
+        last = block[-1] if block else None
         try:
-            for _ in self._block(plan.functions[""], ()):
-                # The last op of the plan ends the run, with no further step needed to learn it.
-                if self.tape.steps[-1].node == plan.order[-1] and not self.tape.steps[-1].iteration:
+            for op in self._block(block, ()):
+                if op is last:  # No further step is needed to learn that the run has ended.
                     self._conclude()
                 yield True
             self._conclude()
@@ -146,7 +143,7 @@ class Run:
         self.status = RunStatus.FAILED
         self.failure = Failure(kind, node, message, iteration, variable)
 
-    def _block(self, block: Sequence[Op | Frame], iteration: Iteration) -> Iterator[None]:
+    def _block(self, block: Sequence[Op | Frame], iteration: Iteration) -> Iterator[Op]:
         values, may_be_dead = self._values, self._plan.has_dead_tensors
         for op in block:
             if isinstance(op, Frame):
@@ -154,8 +151,12 @@ class Run:
                 continue
             self._running = op.name, iteration
             role = op.role
-            if role is Role.ARGUMENT or role is Role.MERGE:
-                if not self._route(op, iteration):
+            if role is Role.ARGUMENT:
+                value, source = self._passed.pop(op.name)
+                self.tape.routes[len(self.tape.steps)] = (source,)
+                self._record(op, (value,), iteration)
+            elif role is Role.MERGE:
+                if not self._merge(op, iteration):
                     continue
             else:
                 inputs = [values[node][slot] for node, slot in op.inputs]
@@ -164,6 +165,9 @@ class Run:
                     continue
                 if role is Role.KERNEL:
                     self._record(op, op.kernel(self._tensors(inputs)) or (), iteration)
+                elif role is Role.CONSTANT:
+                    op.constant = op.constant or list(op.kernel(()) or ())
+                    self._record(op, op.constant, iteration)
                 elif role is Role.CONTAINER:
                     results = yield from self._container(op, inputs, iteration)
                     self._running = op.name, iteration
@@ -175,7 +179,7 @@ class Run:
             if not iteration:
                 for finished in self._plan.releases.get(op.name, ()):
                     values.pop(finished, None)
-            yield
+            yield op
 
     def _is_dead(self, op: Op, inputs: Sequence[Any]) -> bool:
         if op.type == "ControlTrigger":
@@ -199,9 +203,6 @@ class Run:
         match op.role:
             case Role.PASS:
                 return [self._passed_on(op, *pair) for pair in zip(op.inputs, inputs, strict=True)]
-            case Role.CONSTANT:
-                op.constant = op.constant or list(op.kernel(()) or ())
-                return op.constant
             case Role.READ if type(inputs[0]) is VariableRef:
                 return [self.variables.read(inputs[0])]
             case Role.IS_INITIALIZED if type(inputs[0]) is VariableRef:
@@ -284,17 +285,14 @@ class Run:
                 self._reduced.update(zip((m.name for m in members), results, strict=True))
         return self._reduced.pop(op.name)
 
-    def _route(self, op: Op, iteration: Iteration) -> bool:
-        """An argument takes what it was passed; a Merge, whichever of its inputs is alive."""
-        if op.role is Role.ARGUMENT:
-            self._record_passed(op, [self._passed.pop(op.name)], iteration)
-            return True
+    def _merge(self, op: Op, iteration: Iteration) -> bool:
+        """Passes on whichever of its inputs is alive, if one is."""
         for index, tensor in enumerate(op.inputs):
             looped = self._graph.nodes[tensor.node].op in ops.NEXT_ITERATIONS
             value, source = self._passed[tensor.node] if looped else self._outgoing(tensor)
             if value is not None:
                 value = self._passed_on(op, tensor, value)
-                self._record_passed(op, [(value, source), (tf.constant(index), None)], iteration)
+                self._record_passed(op, [(value, source), (_index_tensor(index), None)], iteration)
                 return True
         self._values[op.name] = DEAD
         return False
@@ -303,7 +301,7 @@ class Run:
         value = self._values[tensor.node][tensor.slot]
         return value, None if value is None else (self.latest[tensor.node], tensor.slot)
 
-    def _frame(self, frame: Frame, outer: Iteration) -> Iterator[None]:
+    def _frame(self, frame: Frame, outer: Iteration) -> Iterator[Op]:
         values, nodes = self._values, self._graph.nodes
         entering = [op for op in frame.enters if not nodes[op.name].attrs.get("is_constant")]
         exits = dict.fromkeys(frame.exits, DEAD)
@@ -327,7 +325,7 @@ class Run:
 
     def _container(
         self, op: Op, inputs: list[Any], iteration: Iteration
-    ) -> Generator[None, None, Passed]:
+    ) -> Generator[Op, None, Passed]:
         functions = self._graph.functions_of[op.name]
         passed: Passed = [
             (self._passed_on(op, tensor, value), self._outgoing(tensor)[1])
@@ -354,7 +352,7 @@ class Run:
 
     def _call(
         self, function: Region, passed: Passed, iteration: Iteration
-    ) -> Generator[None, None, Passed]:
+    ) -> Generator[Op, None, Passed]:
         self._passed.update(zip(function.arguments, passed, strict=True))
         block: Block = self._plan.functions.get(function.name, [])
         yield from self._block(block, iteration)
@@ -367,42 +365,11 @@ class Run:
     def _record(
         self, op: Op, outputs: Sequence[Any], iteration: Iteration, writes: tuple[str, ...] = ()
     ) -> None:
-        tape = self.tape
         step = Step(op.name, (), iteration, writes)
         if op.name in self._replaced:
             outputs = self._replace(op, list(outputs), step)
         self._values[op.name] = outputs
-        self.latest[op.name] = len(tape.steps)
-        kept = list(outputs)
-        tape.steps.append(step)
-        tape.values.append(kept)
-        tape.bytes += STEP_BYTES
-        shapes: list[tuple[int, ...] | None] = []
-        for slot, value in enumerate(outputs):
-            if type(value) is EagerTensor:
-                shape = shape_of(value)
-                if op.dtypes[slot] == "variant":
-                    if iteration and max(iteration) > KEPT_LIST_ROUNDS and not self._keep_lists:
-                        kept[slot], tape.complete = DROPPED, False
-                elif op.role is Role.DRAW:  # The draws hold it, so it cannot shrink.
-                    tape.bytes += eager.to_array(value).nbytes
-                elif (shape or op.dtypes[slot] == "string") and op.role not in _LASTING:
-                    tape.charge(slot, value, shape, shared=not op.owns_memory)
-            elif value is None:
-                shape = None
-            elif value.is_handle or value.name not in self.variables.values:
-                shape = ()
-            else:
-                kept[slot] = self.variables.values[value.name]
-                shape = shape_of(kept[slot])
-                tape.charge(slot, kept[slot], shape, shared=True)
-            shapes.append(shape)
-        step.shapes = tuple(shapes)
-        for name in step.writes:
-            kept.append(self.variables.values[name])
-            tape.charge(len(kept) - 1, kept[-1], shape_of(kept[-1]), shared=False)
-        if tape.bytes > tape.budget:
-            tape.shrink()
+        self.latest[op.name] = self.tape.add(op, step, outputs, self.variables.values)
 
     def _replace(self, op: Op, outputs: list[Any], step: Step) -> list[Any]:
         for slot, value in self._feeds.get(op.name, {}).items():
@@ -419,8 +386,9 @@ class Run:
         return outputs
 
 
-# Their outputs live as long as the model or the feeds do, whether or not they are recorded.
-_LASTING = (Role.CONSTANT, Role.FED)
+@cache
+def _index_tensor(index: int) -> Tensor:
+    return tf.constant(index)
 
 
 def _is_true(tensor: Tensor) -> bool:
