@@ -213,8 +213,10 @@ class Appearance:
         absent = (NodeState.FAILED, NodeState.SKIPPED, NodeState.NOT_NEEDED)
         if look.state and look.state in absent and item.kind is not ItemKind.UNUSED:
             return look.state.value
-        if item.kind is ItemKind.CONSTANT and "value" in self._graph.nodes[item.node].attrs:
-            return str(self._graph.nodes[item.node].attrs["value"])
+        if item.kind is ItemKind.CONSTANT:
+            literal = str(self._graph.nodes[item.node].attrs.get("value", ""))
+            if 0 < len(literal) <= _NOTE_LETTERS:
+                return literal
         if item.tensor and (spec := self._graph.spec(item.tensor)).dtype not in ("", "resource"):
             if spec.shape in (None, ()):
                 return spec.dtype

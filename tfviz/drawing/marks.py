@@ -67,9 +67,8 @@ def paint_gradient(
 def paint_stub(painter: QPainter, theme: Theme, box: QRectF, text: str, above: bool) -> None:
     """A short line with the name of what is at its other end."""
     x, y = box.left() + 12, box.top() - 13 if above else box.bottom() + 1
-    colour = theme.faint if above else theme.control
+    colour = theme.edge
     painter.setPen(QPen(colour, 1.2))
     painter.drawLine(QPointF(x, y), QPointF(x, y + 7))
     draw_triangle(painter, x, y + 8.5, 0, 1, colour)
-    shade = theme.muted if above else theme.control
-    write(painter, text, Face.SMALL, shade, x + 8, y + 9 + 2 * (not above), box.width() - 20)
+    write(painter, text, Face.SMALL, theme.muted, x + 8, y + 9 + 2 * (not above), box.width() - 20)

@@ -11,7 +11,7 @@ from tfviz.layout.blocks import Block, Frame, Point
 from tfviz.layout.dot import Place
 from tfviz.layout.folding import Folding
 from tfviz.layout.frames import arrange
-from tfviz.layout.items import ASIDE, Item, ItemKind, LinkKind
+from tfviz.layout.items import ASIDE, SOURCES, Item, ItemKind, LinkKind
 from tfviz.layout.labels import label_sides
 from tfviz.layout.result import Edge, Layout, Stub
 from tfviz.layout.wiring import Wiring
@@ -95,6 +95,10 @@ def _notes(folding: Folding, wiring: Wiring) -> tuple[dict[str, str], dict[str, 
             sources.setdefault(target.id, {})[source.label] = None
     above = {name: _listed(list(labels)) for name, labels in sources.items()}
     below = {name: "next " + _listed(list(labels)) for name, labels in carried.items()}
+    wired = {wire.source for wires in wiring.wires.values() for wire in wires}
+    for stub in wiring.stubs:  # An input that only the update takes would look forgotten.
+        if stub.source not in wired and items[stub.source].kind in SOURCES:
+            below.setdefault(stub.source, f"to {items[stub.target].label}")
     return above, below
 
 

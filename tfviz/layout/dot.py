@@ -1,7 +1,7 @@
 """Asks dot where the boxes of one scope go."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ _GAP = 22
 class Cell(NamedTuple):
     width: float
     rank: str = ""  # "source" or "sink", to pin it to the top or the bottom.
-    in_row: bool = False  # All such cells stand side by side, in their order.
+    in_row: bool = False  # All such cells stand side by side, in order unless that tangles.
 
 
 class Tie(NamedTuple):
@@ -39,9 +39,33 @@ Place = Callable[[tuple[Cell, ...], tuple[Tie, ...]], Placement]
 def place(run_dot: Callable[[str], str], cells: Sequence[Cell], ties: Sequence[Tie]) -> Placement:
     if len(cells) <= 1:
         return Placement([0.0] * len(cells), [0] * len(cells), [[] for _ in ties])
+    declarations = _declarations(cells, ties)
+    ordered = _read(run_dot(_source(cells, *declarations, ordered=True)), cells, ties)
+    if not any(cell.in_row for cell in cells) or _crossings(ordered, ties) <= 1:
+        return ordered
+    free = _read(run_dot(_source(cells, *declarations, ordered=False)), cells, ties)
+    return free if _crossings(free, ties) + 1 < _crossings(ordered, ties) else ordered
+
+
+def _crossings(placement: Placement, ties: Sequence[Tie]) -> int:
+    lefts, ranks, lanes = placement
+    spans = [
+        (rank, start, end)
+        for tie, lane in zip(ties, lanes, strict=True)
+        for rank, (start, end) in enumerate(
+            pairwise([lefts[tie.tail] + tie.tail_x, *lane, lefts[tie.head] + tie.head_x]),
+            ranks[tie.tail],
+        )
+    ]
+    return sum(
+        a[0] == b[0] and (a[1] - b[1]) * (a[2] - b[2]) < 0 for a, b in combinations(spans, 2)
+    )
+
+
+def _read(answer: str, cells: Sequence[Cell], ties: Sequence[Tie]) -> Placement:
     centres = np.zeros((len(cells), 2))
     curves: dict[int, np.ndarray] = {}
-    for line in run_dot(_source(cells, ties)).splitlines():
+    for line in answer.splitlines():
         words = line.split()
         if words[0] == "node":
             centres[int(words[1])] = float(words[2]), float(words[3])
@@ -68,35 +92,42 @@ def _sampled(controls: np.ndarray) -> np.ndarray:
     return np.vstack([basis @ controls[i : i + 4] for i in range(0, len(controls) - 1, 3)])
 
 
-def _source(cells: Sequence[Cell], ties: Sequence[Tie]) -> str:
+def _source(cells: Sequence[Cell], nodes: list[str], edges: list[str], ordered: bool) -> str:
     """It holds only numbers: no name of the user's."""
-    ports: list[set[int]] = [set() for _ in cells]
-    for tie in ties:
-        ports[tie.tail].add(_port(tie.tail_x))
-        ports[tie.head].add(_port(tie.head_x))
     lines = [
         f"digraph{{nodesep={_GAP / _POINTS:.3f};ranksep=0.6;splines=polyline;",
         'node[shape=box,label=""];edge[arrowhead=none];',
+        *nodes,
     ]
-    plain = [all(abs(x - c.width / 2) <= 2 for x in xs) for c, xs in zip(cells, ports, strict=True)]
-    for index, cell in enumerate(cells):
-        if plain[index]:
-            size = f"width={cell.width / _POINTS:.3f},height={_RANK_HEIGHT / _POINTS:.3f}"
-            lines.append(f"{index}[fixedsize=true,{size}];")
-        else:
-            lines.append(f"{index}[shape=plain,label=<{_table(cell.width, ports[index])}>];")
     for rank in ("source", "sink"):
         if pinned := [str(index) for index, cell in enumerate(cells) if cell.rank == rank]:
             lines.append(f"{{rank={rank};{';'.join(pinned)}}}")
     if len(row := [str(index) for index, cell in enumerate(cells) if cell.in_row]) > 1:
-        lines.append(f"{{rank=same;{'->'.join(row)}[style=invis]}}")
+        statement = "->".join(row) + "[style=invis]" if ordered else ";".join(row)
+        lines.append(f"{{rank=same;{statement}}}")
+    return "\n".join([*lines, *edges, "}"])
+
+
+def _declarations(cells: Sequence[Cell], ties: Sequence[Tie]) -> tuple[list[str], list[str]]:
+    ports: list[set[int]] = [set() for _ in cells]
+    for tie in ties:
+        ports[tie.tail].add(_port(tie.tail_x))
+        ports[tie.head].add(_port(tie.head_x))
+    plain = [all(abs(x - c.width / 2) <= 2 for x in xs) for c, xs in zip(cells, ports, strict=True)]
+    nodes, edges = [], []
+    for index, cell in enumerate(cells):
+        if plain[index]:
+            size = f"width={cell.width / _POINTS:.3f},height={_RANK_HEIGHT / _POINTS:.3f}"
+            nodes.append(f"{index}[fixedsize=true,{size}];")
+        else:
+            nodes.append(f"{index}[shape=plain,label=<{_table(cell.width, ports[index])}>];")
     for index, tie in enumerate(ties):
         tail = "" if plain[tie.tail] else f":p{_port(tie.tail_x)}:s"
         head = "" if plain[tie.head] else f":p{_port(tie.head_x)}:n"
         # The colour is the one attribute that comes back, so it carries the tie's number.
         style = f'weight={tie.weight},color="#{index:06x}"'
-        lines.append(f"{tie.tail}{tail}->{tie.head}{head}[{style}];")
-    return "\n".join([*lines, "}"])
+        edges.append(f"{tie.tail}{tail}->{tie.head}{head}[{style}];")
+    return nodes, edges
 
 
 def _port(x: float) -> int:

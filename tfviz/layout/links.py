@@ -81,14 +81,19 @@ def _closes_loop(plumbing: Plumbing, tensor: TensorRef) -> bool:
 
 def _waits_for(plumbing: Plumbing, node: Node) -> Iterator[str]:
     """The visible ops among its control inputs, through the NoOps that group them."""
-    pending, seen = list(node.control_inputs), set(node.control_inputs)
+    nodes = plumbing.graph.nodes
+    # A read of a variable is out of sight, but that it follows a write is worth seeing.
+    reads = [nodes[t.node] for t in node.inputs if t.node in plumbing.passes]
+    writes = [n for read in reads for n in read.control_inputs if ops.writes_variable(nodes[n].op)]
+    pending = [*node.control_inputs, *writes]
+    seen = set(pending)
     while pending:
         waited = plumbing.graph.nodes[pending.pop()]
         if plumbing.is_card(waited.name) or waited.name in plumbing.completes:
             if waited.name not in plumbing.loop_variables:
                 yield waited.name
         elif waited.op == "NoOp":
-            pending.extend(set(waited.control_inputs) - seen)
+            pending.extend(name for name in waited.control_inputs if name not in seen)
             seen.update(waited.control_inputs)
 
 

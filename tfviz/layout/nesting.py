@@ -72,7 +72,7 @@ class Nesting:
             for node in cards
             if "replica_1/" in node.name
         }
-        self._folders = {node.name.rpartition("/")[0] for node in cards}
+        self._folders = {node.name.rpartition("/")[0] for node in cards if node.op != "Const"}
         self._phases: dict[str, set[Phase]] = {}
         self._needed_regions: set[str] = set()
         for node in cards:

@@ -25,7 +25,8 @@ def detail_of(item: Item) -> str:
     """What a card says beside its label."""
     if item.is_scope and not item.detail:
         return _SCOPE_DETAILS.get(item.kind, "")
-    detail = "" if item.operands and item.label.startswith(item.detail) else item.detail
+    repeats = item.label.startswith(item.detail) and (item.operands or len(item.detail) > 10)
+    detail = "" if repeats else item.detail
     operands = ", ".join(item.operands)
     return " · ".join(filter(None, (detail, operands if len(operands) <= 12 else "")))
 

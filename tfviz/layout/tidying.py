@@ -38,7 +38,8 @@ def move_weights_to_users(items: dict[str, Item], links: list[Link]) -> None:
     for name, paths in uses.items():
         needed = [path for path in paths if path[:1] != [UNUSED]] or paths
         forward = [p for p in needed if all(items[scope].phase is Phase.FORWARD for scope in p)]
-        uses[name] = forward or needed
+        layers = [p for p in forward if any(items[scope].kind is ItemKind.LAYER for scope in p)]
+        uses[name] = layers or forward or needed
         shared[name] = tuple(shared_start(uses[name]))
     crowd = Counter(path for name, path in shared.items() if list(path) not in uses[name])
     for name, path in shared.items():

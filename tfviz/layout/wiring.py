@@ -175,7 +175,7 @@ class Wiring:
             }
         )
         admitted: dict[tuple[str, bool], set[str]] = {gate: set() for gate in waiting}
-        kept = []
+        kept: list[Bundle] = []
         for bundle, own in zip(bundles, gates, strict=True):
             if bundle.computed:
                 sources = (admitted[gate] for gate in own)
