@@ -35,3 +35,11 @@ LESSON_FOLDER_BYTES = 256 * MEBIBYTE  # Its scripts and data, which are copied f
 SCRIPT_BYTES = 16 * MEBIBYTE
 NOTEBOOK_BYTES = 256 * MEBIBYTE  # Its stored pictures count.
 SESSION_ENTRIES = 200  # Distinct Session.run calls, and graphs, that one script lists.
+
+SNAPSHOT_BYTES = 2 * GIBIBYTE  # Unpacked.
+SNAPSHOT_JSON_BYTES = 512 * MEBIBYTE
+SNAPSHOT_MEMBERS = 60_000
+DEFAULT_KEPT_ENTRIES = 1_000_000  # A snapshot keeps only the summary of a larger tensor.
+PICTURE_SIDE = 32_767  # QPainter's own limit.
+FRAMES = 1000  # In a GIF or a page.
+ANIMATION_PIXELS = 600_000_000  # In all frames of a GIF together.
