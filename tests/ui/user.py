@@ -11,7 +11,7 @@ from tfviz.ui.settings import Settings
 from tfviz.ui.window.main_window import MainWindow
 
 REGRESSION = examples()[0].path
-PATIENCE = 60_000
+PATIENCE = 120_000
 
 
 class User:

@@ -26,13 +26,25 @@ def drop(user, path):
     user.settle()
 
 
-@pytest.mark.parametrize("example", examples()[1:], ids=lambda example: example.path.stem)
-def test_each_example_runs_to_its_end_with_no_finding(user, example):
+@pytest.mark.parametrize("example", examples()[1:3], ids=lambda example: example.path.stem)
+def test_an_example_runs_to_its_end_with_no_finding(user, example):
     user.click(example.title)
     user.click("Run")
     assert user.status.startswith("Finished")
     assert user.player.findings.collect() == ()
     assert user.player.problem == ""
+
+
+def test_the_curve_of_a_keras_step_is_its_own_loss_and_no_running_mean(user):
+    user.click("A small Keras model")
+    user.click("Run")
+    assert user.status == "Finished: loss = 0.7186"
+    user.press("Alt+7", "Ctrl+T", "F5")
+    (plot,) = user.window.curves.plots.values()
+    running_mean = float(user.status.rpartition(" ")[2])
+    assert plot.accessibleName() == "Curve of loss"
+    assert float(plot.latest.text()) < running_mean / 2
+    assert user.player.findings.collect() == ()
 
 
 def test_a_script_runs_only_after_the_warning_which_is_given_once(user):

@@ -2,6 +2,7 @@
 
 import re
 
+from tfviz.explain.naming import tensor_name
 from tfviz.graph.nodes import TensorRef
 from tfviz.player.player import Player
 
@@ -9,26 +10,27 @@ _LOSS = re.compile("loss|cost|error|entropy", re.IGNORECASE)
 
 
 def likely_loss(player: Player) -> TensorRef | None:
-    """A fetched scalar named like one, else what is differentiated, else any fetched scalar."""
-    graph = player.graph
-    scalars = [
-        output
-        for output in player.outputs
-        if output.tensor.slot >= 0
-        and "float" in (spec := graph.spec(output.tensor)).dtype
-        and not spec.shape
-    ]
-    needed = player.recording.needed
+    """What is differentiated, else a fetched scalar, best one that is named like a loss.
+
+    In that order, since the loss that a Keras step returns is a mean over all steps so far.
+    """
+    graph, needed = player.graph, player.recording.needed
+    targets = (link.target for link in graph.gradients if link.values.node in needed)
+    outputs = sorted(player.outputs, key=lambda output: not _LOSS.search(output.name))
     candidates = [
-        *(output.tensor for output in scalars if _LOSS.search(output.name)),
-        *(
-            TensorRef(link.target)
-            for link in graph.gradients
-            if link.target in needed and link.values.node in needed
-        ),
-        *(output.tensor for output in scalars),
+        *(TensorRef(target) for target in dict.fromkeys(targets) if target in needed),
+        *(output.tensor for output in outputs),
     ]
-    return candidates[0] if candidates else None
+    specs = ((tensor, graph.spec(tensor)) for tensor in candidates)
+    return next(
+        (tensor for tensor, spec in specs if "float" in spec.dtype and not spec.shape), None
+    )
+
+
+def curve_name(player: Player, pin: TensorRef) -> str:
+    fetched = next((output.name for output in player.outputs if output.tensor == pin), "")
+    name = fetched or tensor_name(player.graph, pin)
+    return "loss" if "/" in name and pin == likely_loss(player) else name
 
 
 def pin_loss(player: Player) -> None:

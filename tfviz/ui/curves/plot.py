@@ -3,11 +3,11 @@
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from tfviz.explain.naming import tensor_name
 from tfviz.graph.nodes import TensorRef
 from tfviz.player.player import Player
 from tfviz.recording.text import number_text, tensor_text
 from tfviz.ui.curves.history import History, density, outline
+from tfviz.ui.curves.loss import curve_name
 from tfviz.ui.look import follow_look, look
 from tfviz.ui.tensors.chart import Chart
 from tfviz.ui.widgets import ElidedLabel, button, column, row
@@ -21,8 +21,7 @@ class CurvePlot(QWidget):
         self._player, self._pin = player, pin
         self._history = History()
         self._logarithmic = False
-        named = (output.name for output in player.outputs if output.tensor == pin)
-        name = next(named, "") or tensor_name(player.graph, pin)
+        name = curve_name(player, pin)
         self.setAccessibleName(f"Curve of {name}")
         self.setMinimumSize(look().px(210), look().px(110))
         self.latest = ElidedLabel(role="mono muted")

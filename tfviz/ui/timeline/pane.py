@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import Qt
 
+from tfviz.graph.nodes import RegionKind
 from tfviz.player.changes import Change
 from tfviz.player.player import Player
 from tfviz.recording.steps import RunStatus
@@ -33,8 +34,9 @@ class TimelinePane(Pane):
     def _show(self) -> None:
         player, total = self._player, self.strip.phases.total
         finished = player.recording.status is RunStatus.FINISHED
-        about = "about " if player.graph.regions and not finished else ""
-        self.count.setText(f"op {player.cursor:,} of {about}{total:,}" if total else "")
+        regions = player.graph.regions.values()
+        known = finished or all(region.kind is RegionKind.CALL for region in regions)
+        self.count.setText(f"op {player.cursor:,}" + f" of {total:,}" * known if total else "")
         if player.entry is None:
             self.sentence.setText("The steps of a run appear here once there is a graph.")
         else:

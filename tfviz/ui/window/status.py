@@ -10,6 +10,7 @@ from tfviz.player.transport import Activity
 from tfviz.recording.steps import RunStatus
 from tfviz.recording.text import bytes_text
 from tfviz.ui.bridge import listen
+from tfviz.ui.look import look
 from tfviz.ui.widgets import ElidedLabel, Label, button
 from tfviz.ui.window.running import Running
 
@@ -51,6 +52,7 @@ class StatusBar(QStatusBar):
         self.progress.setValue(training.done)
         held = bytes_text(player.transport.held_bytes)
         self.memory.setText(f"Recording {held} of {bytes_text(player.budget)}")
+        self.memory.setMinimumWidth(look().px(200))  # Its text changes faster than a layout.
         self.memory.setVisible(player.entry is not None)
         self.findings.setText(counted(len(player.findings.all), "finding"))
         self.findings.setVisible(bool(player.findings.all))
