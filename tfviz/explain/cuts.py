@@ -8,12 +8,10 @@ from tfviz.explain.flow import SHAPE_READERS, nodes_on, shortest_path
 from tfviz.graph import ops
 from tfviz.graph.nodes import TensorRef
 
-STAIRS = frozenset({"Round", "Rint", "Floor", "Ceil", "FloorDiv", "TruncateDiv"})
+_STAIRS = frozenset({"Round", "Rint", "Floor", "Ceil", "FloorDiv", "TruncateDiv"})
 _BLOCKS = frozenset({"StopGradient", "PreventGradient"})
 _PYTHON = frozenset({"PyFunc", "PyFuncStateless"})
-NO_GRADIENT = (
-    STAIRS | _BLOCKS | _PYTHON | SHAPE_READERS | {"OneHot", "Assign", "AssignAdd", "AssignSub"}
-)
+NO_GRADIENT = _STAIRS | _BLOCKS | _PYTHON | SHAPE_READERS | {"OneHot"}
 _CARRY_GRADIENTS = ("float", "bfloat", "complex", "resource", "variant")
 
 
@@ -44,7 +42,8 @@ def find_cut(evidence: Evidence, source: str, target: str) -> Cut | None:
         return Cut(Cause.WHOLE_NUMBERS, reason, f"Make {of} a float.", source, (source,))
 
     def passes(tensor: TensorRef) -> bool:
-        return flow.op(tensor) not in NO_GRADIENT and _carries(evidence, tensor)
+        op = flow.op(tensor)
+        return not (op in NO_GRADIENT or ops.writes_variable(op)) and _carries(evidence, tensor)
 
     def arrives(tensor: TensorRef) -> bool:
         return tensor.node == target
@@ -63,7 +62,7 @@ def find_cut(evidence: Evidence, source: str, target: str) -> Cut | None:
         repair = f"Compute {goal} from {of}, or leave {of} out of the list."
         reason = f"{goal} is not computed from {of}: no path joins them."
         return Cut(Cause.UNRELATED, reason, repair, source, (source, target))
-    cut = next(at for at in path[1:] if not passes(at) or ops.writes_variable(flow.op(at)))
+    cut = next(at for at in path[1:] if not passes(at))
     cause, reason, repair = _account(evidence, cut)
     return Cut(cause, f"The path goes through {reason}.", repair, cut.node, nodes_on(path))
 

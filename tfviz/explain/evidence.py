@@ -1,6 +1,6 @@
 """All that is known about one entry and its run, from which findings are made."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -68,6 +68,11 @@ class Evidence:
             else output.name
             for output in self.outputs
         }
+
+    def suspects(self, op_types: Container[str]) -> list[str]:
+        """The open entry answers for its whole graph; any other, only for what it needs."""
+        names = self.flow.of_op(op_types)
+        return names if self.started else [name for name in names if name in self.needed]
 
     def noted(self, kind: NoteKind) -> Iterator[Note]:
         return (note for note in self.notes if note.kind is kind)

@@ -120,6 +120,16 @@ class Flow:
         return (TensorRef(name, slot) for slot in range(len(self.graph.nodes[name].outputs) or 1))
 
     @cached_property
+    def gradient_of(self) -> dict[TensorRef, list[TensorRef]]:
+        """For a tensor of the backward pass: all that it is the gradient of, the latest first."""
+        found: dict[TensorRef, list[TensorRef]] = {}
+        places = {name: place for place, name in enumerate(self.graph.nodes)}
+        for link in sorted(self.graph.gradients, key=lambda link: -places[link.of.node]):
+            for tensor in self.trail(link.values):
+                found.setdefault(tensor, []).append(self.origin(link.of))
+        return found
+
+    @cached_property
     def _by_op(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for node in self.graph.nodes.values():

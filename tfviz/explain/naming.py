@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 
 from tfviz.explain.flow import flow_of
+from tfviz.graph import ops
 from tfviz.graph.graph import Graph
 from tfviz.graph.nodes import Node, Phase, Region, RegionKind, SourceLine, TensorRef
 
-LONGEST_NAME = 40
+LONGEST_NAME = 32  # A longer one loses its outer scopes.
 _NUMBERED = re.compile(r"_\d+$")
 # The names that TensorFlow's Python functions give to ops of another type.
 _STOCK_NAMES = frozenset(
@@ -23,17 +24,24 @@ def node_name(graph: Graph, name: str) -> str:
         return name
     if node.alias and _is_made_up(node):
         return node.alias
-    if len(name) <= LONGEST_NAME:
-        return name
-    return "…/" + "/".join(name.split("/")[-2:]) if name.count("/") > 1 else name
+    if node.region:  # The picture shows it inside its branch, loop or call.
+        name = name.removeprefix(f"{node.region}/")
+    parts = name.split("/")
+    endings = ("/".join(parts[first:]) for first in range(len(parts)))
+    return next((ending for ending in endings if len(ending) <= LONGEST_NAME), parts[-1])
 
 
 def tensor_name(graph: Graph, tensor: TensorRef) -> str:
     """A copy goes by the name of its origin: `W`, not `mul/ReadVariableOp`."""
-    trail = flow_of(graph).trail(tensor)
+    flow = flow_of(graph)
+    trail = flow.trail(tensor)
+    if _is_loop_variable(graph, trail[-1]) and not any(graph.nodes[at.node].alias for at in trail):
+        first, later = (flow.trail(source) for source in flow.sources(trail[-1]))
+        trail = later if any(graph.nodes[at.node].alias for at in later) else first
     origin = next((at for at in reversed(trail) if graph.nodes[at.node].alias), trail[-1])
     node = graph.nodes[origin.node]
-    if node.op == "Const" and not node.alias and "/" in node.name and "value" in node.attrs:
+    literal = origin in flow.trail(tensor) and "/" in node.name and "value" in node.attrs
+    if node.op == "Const" and literal and not node.alias:
         return f"the constant {node.attrs['value']}"
     return node_name(graph, origin.node) + (f":{origin.slot}" if origin.slot > 0 else "")
 
@@ -72,6 +80,14 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 def index_text(index: Sequence[int | str]) -> str:
     return "[" + ", ".join(map(str, index)) + "]" if index else ""
+
+
+def _is_loop_variable(graph: Graph, tensor: TensorRef) -> bool:
+    flow = flow_of(graph)
+    sources = flow.sources(tensor)
+    return len(sources) == 2 and (
+        flow.op(tensor) == ops.ARGUMENT or flow.op(sources[1]) in ops.NEXT_ITERATIONS
+    )
 
 
 def _is_made_up(node: Node) -> bool:

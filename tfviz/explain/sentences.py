@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+from tfviz.explain.flow import flow_of
 from tfviz.explain.naming import counted, listed, node_name, region_name, tensor_name
 from tfviz.explain.op_notes import written_notes
 from tfviz.graph import ops
@@ -36,6 +37,7 @@ class _Teller:
     def __init__(self, recording: Recording, position: int, peek: Peek) -> None:
         self.recording, self.position, self.peek = recording, position, peek
         self.graph = recording.graph
+        self.flow = flow_of(self.graph)
         self.step = recording.steps[position - 1]
         self.node = self.graph.nodes[self.step.node]
         self.name = node_name(self.graph, self.node.name)
@@ -67,6 +69,10 @@ class _Teller:
             return f"{self.name} was not fed, so it took its default{self._then(', ')}."
         if op in ops.VARIABLES:
             return f"The variable {self.name} holds {value}."
+        if op == ops.ARGUMENT:
+            return (
+                f"{tensor_name(self.graph, TensorRef(self.node.name))} came in{self._then(' as ')}."
+            )
         if op == "Const":
             return f"{self.name} is a constant{self._then(': ')}."
         return ""
@@ -105,12 +111,12 @@ class _Teller:
     def _gradient(self) -> str:
         if self.node.phase is not Phase.BACKWARD:
             return ""
-        links = [link for link in self.graph.gradients if self._carries(link.values)]
+        differentiated = self._differentiated()
         forward = self.node.forward if self.node.forward in self.graph.nodes else ""
-        if not links:
+        if differentiated is None:
             through = f" through {node_name(self.graph, forward)}" if forward else ""
             return f"On the way back{through}, {self._computed(self.node.op)}"
-        of, value = tensor_name(self.graph, links[0].of), self.result or "ready"
+        of, value = tensor_name(self.graph, differentiated), self.result or "ready"
         given = self.peek(self.inputs[0]) if self.inputs else None
         made = math.prod(self.step.shapes[0] or ()) if self.step.shapes else 0
         if self.node.op == "Sum" and given and 0 < made < given.size:
@@ -125,13 +131,12 @@ class _Teller:
             return f"The backward pass has reached {of}. Its gradient is {value}."
         return f"Back through {node_name(self.graph, forward)}: the gradient of {of} is {value}."
 
-    def _carries(self, gradient: TensorRef) -> bool:
-        """Whether this step's result is that gradient, or lacks only its final shape."""
-        node = self.graph.nodes[gradient.node]
-        reshaped = (
-            node.op == "Reshape" and self.node.op == "Sum" and node.inputs[0].node == self.node.name
-        )
-        return node is self.node or reshaped
+    def _differentiated(self) -> TensorRef | None:
+        """What this step's result is the gradient of, once it has its final shape."""
+        result = TensorRef(self.node.name)
+        users = self.flow.users(result) if self.node.op == "Sum" else []
+        shaped = (user for user in users if self.flow.op(user) == "Reshape")
+        return next(filter(None, map(self.flow.gradient_of.get, (result, *shaped))), None)
 
     def _computed(self, name: str = "") -> str:
         given = [self._input(position) for position in range(min(len(self.inputs), 8))]
@@ -141,7 +146,7 @@ class _Teller:
         if note and note.did:
             blanks = ["its input"] * 8  # A damaged graph may give an op too few.
             did = note.did.format(*given, *blanks, all=listed(given), most=listed(given[:-1]))
-        if not self.result:
+        if not self.result or self.flow.is_copy(TensorRef(self.node.name)):
             return f"{name or self.name} {did}."
         return f"{name or self.name} {did}, giving {self.result}."
 
@@ -152,7 +157,7 @@ class _Teller:
             return ""
         is_true = bool(value.values.all())
         for region in self.graph.regions.values():
-            if region.predicate and tensor_name(self.graph, region.predicate) == self.name:
+            if region.predicate and self.flow.origin(region.predicate).node == self.node.name:
                 if region.kind is RegionKind.LOOP:
                     return " So the loop goes on." if is_true else " So the loop ends."
                 choice = region_name(self.graph, region)
@@ -160,21 +165,32 @@ class _Teller:
         return ""
 
     def _input(self, position: int) -> str:
-        name = tensor_name(self.graph, self.node.inputs[position])
+        tensor = self.node.inputs[position]
+        name = tensor_name(self.graph, tensor)
         if name.startswith("the constant "):
             return name.removeprefix("the constant ")
+        if self.graph.nodes[tensor.node].phase is Phase.BACKWARD:  # Nobody chose these names.
+            if tensor not in self.flow.gradient_of:
+                return self._text(self.inputs[position], INPUT_WIDTH) or name
+            name = f"the gradient of {tensor_name(self.graph, self.flow.gradient_of[tensor])}"
         summary = self.peek(self.inputs[position])
         if summary is None or summary.absence:
             return name
         text = summary.text(INPUT_WIDTH)
-        return f"{name} ({shape_text(summary.shape) if '…' in text else text})"
+        if "…" in text:
+            return f"{name} (shape {shape_text(summary.shape)})"
+        return f"{name} {text}" if summary.shape else f"{name} ({text})"
 
     def _text(self, key: TensorKey | None, width: int) -> str:
         summary = self.peek(key)
         if summary is None or summary.absence:
             return ""
         text = summary.text(width)
-        return f"a {shape_text(summary.shape)} tensor" if "…" in text and summary.shape else text
+        return (
+            f"a tensor of shape {shape_text(summary.shape)}"
+            if "…" in text and summary.shape
+            else text
+        )
 
     def _then(self, separator: str) -> str:
         return separator + self.result if self.result else ""

@@ -28,7 +28,7 @@ _DELIBERATE_ROWS = ops.VARIABLES | {"Range", "LinSpace"}
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
-    for name in evidence.flow.of_op(_PAIRING):
+    for name in evidence.suspects(_PAIRING):
         node = evidence.graph.nodes[name]
         if node.phase is not Phase.FORWARD or len(node.inputs) != 2 or node.problem:
             continue

@@ -18,7 +18,7 @@ _ADDS = {"Add", "AddV2"}
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     flow, nodes = evidence.flow, evidence.graph.nodes
-    for name in flow.of_op(_FUSED | {"Softmax", "LogSoftmax", "Log", "GreaterEqual"}):
+    for name in evidence.suspects(_FUSED | {"Softmax", "LogSoftmax", "Log", "GreaterEqual"}):
         node = nodes[name]
         if node.phase is not Phase.FORWARD or not node.inputs:
             continue

@@ -9,6 +9,7 @@ from tfviz.explain.naming import listed
 from tfviz.graph.graph import Graph
 from tfviz.graph.nodes import Phase, TensorRef
 
+_PACKING = {"Cast", "Reshape", "SplitV"}  # An all-reduce flattens its input, and undoes that.
 _SCALINGS = {"Div", "RealDiv", "DivNoNan", "Mul"}
 
 
@@ -16,6 +17,8 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     flow, nodes = evidence.flow, evidence.graph.nodes
     for name, parts in _sums(evidence):
         means = [_mean_behind(evidence, part) for part in parts]
+        if nodes[name].phase is Phase.UPDATE and nodes[name].op != "AddN":
+            yield from _gradients(evidence, name, len(parts))
         devices = {mean[0] for mean in means if mean}
         if len(parts) < 2 or len(devices) < len(parts):
             continue
@@ -41,10 +44,34 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         )
 
 
+def _gradients(evidence: Evidence, name: str, replicas: int) -> Iterator[Finding]:
+    """An optimizer sums the replicas' gradients, so each loss must be a share, not a mean."""
+    graph = evidence.graph
+    losses = {
+        _mean_device(graph, TensorRef(link.target)): link.target
+        for link in graph.gradients
+        if link.target and link.values.node in evidence.needed
+    }
+    if "" not in losses and len(losses) == replicas > 1:
+        loss = next(iter(losses.values()))
+        yield Finding(
+            "replica-sum",
+            "Gradients of means are summed across replicas",
+            f"On each of {replicas} replicas the loss, {evidence.name(loss)}, is a mean, and the"
+            f" optimizer adds their gradients up. Each step is {replicas} times as large as on one"
+            " device.",
+            "Make the loss with tf.nn.compute_average_loss.",
+            name,
+            (*losses.values(), name),
+            evidence.source(loss) or evidence.source(name),
+            "replicas",
+        )
+
+
 def _is_scaled(evidence: Evidence, total: TensorRef) -> bool:
     flow = evidence.flow
     return any(
-        flow.op(user) in _SCALINGS or (flow.op(user) == "Cast" and _is_scaled(evidence, user))
+        flow.op(user) in _SCALINGS or (flow.op(user) in _PACKING and _is_scaled(evidence, user))
         for user in flow.real_users(total)
     )
 
@@ -52,10 +79,10 @@ def _is_scaled(evidence: Evidence, total: TensorRef) -> bool:
 def _sums(evidence: Evidence) -> Iterator[tuple[str, list[TensorRef]]]:
     """Each op that adds tensors up, with those tensors."""
     nodes, groups = evidence.graph.nodes, dict[object, list[str]]()
-    for name in evidence.flow.of_op({"AddN"}):
+    for name in evidence.suspects({"AddN"}):
         if nodes[name].phase is not Phase.BACKWARD:
             yield name, list(nodes[name].inputs)
-    for name in evidence.flow.of_op({"CollectiveReduceV2"}):
+    for name in evidence.suspects({"CollectiveReduceV2"}):
         node = nodes[name]
         if (node.attrs.get("merge_op"), node.attrs.get("final_op")) == ("Add", "Id"):
             instance = nodes[evidence.flow.origin(node.inputs[3]).node]
@@ -66,7 +93,7 @@ def _sums(evidence: Evidence) -> Iterator[tuple[str, list[TensorRef]]]:
 
 def _mean_behind(evidence: Evidence, part: TensorRef) -> tuple[str, list[TensorRef]] | None:
     """The device that took the mean which a tensor holds, perhaps by way of a variable."""
-    trail = evidence.flow.trail(part, {"Cast"})
+    trail = evidence.flow.trail(part, _PACKING)
     device = _mean_device(evidence.graph, part)
     variable = evidence.graph.variable_behind(trail[-1])
     for graph in dict.fromkeys((evidence.graph, *evidence.graphs)) if variable else ():
@@ -80,5 +107,5 @@ def _mean_behind(evidence: Evidence, part: TensorRef) -> tuple[str, list[TensorR
 
 
 def _mean_device(graph: Graph, tensor: TensorRef) -> str:
-    node = graph.nodes[flow_of(graph).origin(tensor, {"Cast"}).node]
+    node = graph.nodes[flow_of(graph).origin(tensor, _PACKING).node]
     return node.device if node.op == "Mean" else ""

@@ -1,0 +1,90 @@
+from tests.explain.twins import Twins, each, each_healthy, play
+
+
+@each(
+    Twins(
+        "an argmax before the loss",
+        """
+        W = tf.Variable([[1.0, 2.0]])
+        guess = «tf.cast(tf.argmax(W, 1), tf.float32)¦tf.reduce_sum(W, 1)»
+        loss = tf.reduce_sum(tf.square(guess - 1))
+        train = tf.train.GradientDescentOptimizer(0.1).minimize(loss)
+        session = tf.Session()
+        session.run(W.initializer)
+        session.run(train)
+        """,
+        says=("of loss with respect to W is None", "int64"),
+        line="guess = ",
+        op="ArgMax",
+    ),
+    Twins(
+        "an assignment on the path",
+        """
+        a = tf.Variable(2.0)
+        stored = tf.Variable(0.0)
+        tripled = a * 3
+        store = tf.assign(stored, tripled)
+        loss = tf.square(«stored¦tripled»)
+        slopes = tf.gradients(loss, [a])
+        session = tf.Session()
+        session.run(tf.global_variables_initializer())
+        session.run(loss)
+        """,
+        says=("never crosses an assignment",),
+        line="store = ",
+    ),
+    Twins(
+        "a round in a traced step",
+        """
+        w = tf.Variable(1.3)
+        @tf.function
+        def step():
+            with tf.GradientTape() as tape:
+                loss = tf.square(«tf.round(w)¦w»)
+            return loss, tape.gradient(loss, w)
+        step()
+        """,
+        says=("Round has no gradient",),
+        line="tf.round",
+        op="Round",
+    ),
+    Twins(
+        "a constant that the tape does not watch",
+        """
+        x = tf.constant(3.0)
+        with tf.GradientTape() as tape:
+            «pass¦tape.watch(x)»
+            y = x * x
+        slope = tape.gradient(y, x)
+        """,
+        says=("tape.watch(x)",),
+        line="tape.gradient",
+    ),
+    Twins(
+        "a variable that the loss does not use",
+        """
+        w, b = tf.Variable(1.0, name="w"), tf.Variable(2.0, name="b")
+        with tf.GradientTape() as tape:
+            loss = w * w«¦ + b»
+        slopes = tape.gradient(loss, [w, b])
+        """,
+        says=("respect to b is None", "path"),
+        line="tape.gradient",
+    ),
+)
+def test_the_fault_is_found_and_its_repair_is_not(twins, local_player, tmp_path):
+    twins.check(local_player, tmp_path, "no-gradient")
+
+
+@each_healthy(
+    an_optimizer_passing_over_another_model="""
+    mine, other = tf.Variable(1.0), tf.Variable(2.0)
+    loss = tf.square(mine - tf.stop_gradient(other))
+    train = tf.train.GradientDescentOptimizer(0.1).minimize(loss)
+    session = tf.Session()
+    session.run(tf.global_variables_initializer())
+    session.run(train)
+    """,
+)
+def test_a_healthy_lookalike_raises_nothing(script, local_player, tmp_path):
+    assert play(local_player, tmp_path, script) == ()

@@ -1,0 +1,94 @@
+from tests.explain.twins import Twins, each
+
+
+@each(
+    Twins(
+        "a product that cannot be built",
+        """
+        x = tf.placeholder(tf.float32, [None, 3])
+        W = tf.Variable(tf.ones([«4¦3», 2]))
+        y = tf.matmul(tf.nn.relu(x), W)
+        session = tf.Session()
+        session.run(W.initializer)
+        session.run(y, {x: np.ones((5, 3))})
+        """,
+        says=("[?, 3]", "[4, 2]", "the 3 comes from x (line 4)", "the 4 comes from W (line 5)"),
+        line="tf.matmul",
+        op="MatMul",
+    ),
+    Twins(
+        "a state sized for another batch",
+        """
+        x = tf.placeholder(tf.float32, [None, 2])
+        state = tf.zeros([«128¦tf.shape(x)[0]», 3])
+        joined = tf.concat([tf.tanh(x), tf.tanh(state)], 1)
+        tf.Session().run(joined, {x: [[1, 2]]})
+        """,
+        says=("the 1 comes from the value fed to x", "the 128 comes from state", "tf.shape"),
+        line="tf.concat",
+        op="ConcatV2",
+    ),
+    Twins(
+        "a static None in a reshape",
+        """
+        images = tf.placeholder(tf.float32, [None, 2, 2])
+        batch = «images.get_shape().as_list()[0]¦tf.shape(images)[0]»
+        flat = tf.reshape(images, [batch, 4])
+        tf.Session().run(flat, {images: np.ones((3, 2, 2))})
+        """,
+        says=("Line 5", "None"),
+        line="tf.reshape",
+    ),
+    Twins(
+        "a static None in a traced function",
+        """
+        @tf.function(input_signature=[tf.TensorSpec([None], tf.int32)])
+        def average(x):
+            return tf.reduce_sum(x) // (2 * «x.shape[0]¦tf.shape(x)[0]»)
+        average([1, 2])
+        """,
+        says=("Line 6", "tf.shape"),
+        line="return",
+    ),
+    Twins(
+        "a sum in a traced function",
+        """
+        @tf.function
+        def shift(points, offset):
+            return points + offset
+        shift(tf.ones([4, 3]), tf.ones([«4¦3»]))
+        """,
+        says=("points of shape [4, 3]", "offset of shape [4]"),
+        line="return",
+        op="AddV2",
+    ),
+    Twins(
+        "an eager reshape",
+        """
+        data = tf.range(6.0) * 2
+        grid = tf.reshape(data, [«4¦3», 2])
+        """,
+        says=("6 ",),
+        line="tf.reshape",
+    ),
+    Twins(
+        "a feed of the wrong shape",
+        """
+        x = tf.placeholder(tf.float32, [None, 3], name="x")
+        tf.Session().run(x * 2, {x: «[1, 2, 3]¦[[1, 2, 3]]»})
+        """,
+        says=("(3,)",),
+        line="run(",
+    ),
+    Twins(
+        "a Keras model given too few features",
+        """
+        model = tf.keras.Sequential([tf.keras.Input((3,)), tf.keras.layers.Dense(1)])
+        model(np.ones((2, «4¦3»), "float32"))
+        """,
+        says=("(2, 4)",),
+        line="model(np",
+    ),
+)
+def test_the_fault_is_found_and_its_repair_is_not(twins, local_player, tmp_path):
+    twins.check(local_player, tmp_path, "shape-mismatch")

@@ -1,0 +1,147 @@
+"""Finds where one run differs from another, matching their nodes by name."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tfviz.explain.values import Ask, entries, summaries
+from tfviz.graph import ops
+from tfviz.recording.keys import Fed, StepTensor, TensorKey, VariableAt
+from tfviz.recording.recording import Recording
+from tfviz.recording.steps import RunStatus
+from tfviz.recording.stopping import step_values
+from tfviz.recording.summary import NoValueError, Summary, are_equal
+
+# What another processor's rounding may change, as a share of the tensor's largest entry.
+ROUNDING = {"float64": 1e-12, "complex128": 1e-12, "float32": 1e-5, "complex64": 1e-5}
+ROUNDING |= {"float16": 2e-3, "bfloat16": 1.6e-2}
+
+_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class Differences:
+    """Each node comes with the position at which it first shows its difference."""
+
+    differing: dict[str, int] = field(default_factory=dict)
+    missing: dict[str, int] = field(default_factory=dict)  # The other run has no value for it.
+    only_there: tuple[str, ...] = ()  # Ops that the other run needs, and this graph lacks.
+    steps: int = 0  # How many have been compared.
+
+    @property
+    def first_differing(self) -> tuple[str, int] | None:
+        return min(self.differing.items(), key=lambda item: item[1], default=None)
+
+    @property
+    def first(self) -> tuple[str, int] | None:
+        """The first tensor that differs or, if none does, the first that is missing."""
+        return self.first_differing or min(self.missing.items(), key=lambda i: i[1], default=None)
+
+    def extended(self, run: Recording, ask: Ask, other: Recording, ask_other: Ask) -> "Differences":
+        """With the steps that `run` has gained. Blocks."""
+        finished, end = run.status is RunStatus.FINISHED, len(run.steps)
+        differing, nodes = dict(self.differing), other.graph.nodes
+        missing = {name: 0 for name in run.planned if name not in nodes} | self.missing
+        for start in range(self.steps, end, _AT_ONCE):
+            pairs = []
+            for index in range(start, min(start + _AT_ONCE, end)):
+                name = run.steps[index].node
+                if name in differing:
+                    continue
+                if _same_step(index, run, other) is None:
+                    ran_less = other.steps_of(name) and other.status is RunStatus.FINISHED
+                    marked = differing if ran_less else missing
+                    marked[name] = marked.get(name) or index + 1
+                else:
+                    pairs += [
+                        (index, key, counterpart(key, run, other)) for key in _made(index, run)
+                    ]
+            mine = summaries(ask, (key for _, key, _ in pairs))
+            theirs = iter(summaries(ask_other, (twin for _, _, twin in pairs if twin)))
+            for (index, key, twin), summary in zip(pairs, mine, strict=True):
+                name, exact = run.steps[index].node, _is_given(index, run)
+                there = twin and (ask_other, twin, next(theirs))
+                if name not in differing and (
+                    not there or _differ((ask, key, summary), there, exact=exact)
+                ):
+                    differing[name] = index + 1
+        for name in run.planned if finished else ():
+            if len(other.steps_of(name)) > len(run.steps_of(name)) > 0:
+                differing.setdefault(name, end)
+        only_there = tuple(name for name in other.planned if name not in run.graph.nodes)
+        return Differences(differing, missing, only_there, end)
+
+
+def counterpart(key: TensorKey | None, run: Recording, other: Recording) -> TensorKey | None:
+    """The same output of the same execution, counted from the start, of the op of that name."""
+    match key:
+        case StepTensor(step, slot):
+            twin = _same_step(step, run, other)
+            shapes = () if twin is None else other.steps[twin].shapes
+            live = twin is not None and slot < len(shapes) and shapes[slot] is not None
+            return StepTensor(twin, slot) if live and twin is not None else None
+        case VariableAt(name, position) if name in other.graph.nodes:
+            if other.graph.nodes[name].op not in ops.VARIABLES:
+                return None
+            count, writes = bisect_left(run.writes_of(name), position), other.writes_of(name)
+            if count > len(writes):
+                return None
+            return VariableAt(name, writes[count - 1] + 1 if count else 0)
+        case Fed(tensor) if tensor.node in other.graph.nodes:
+            return key
+    return None
+
+
+def _same_step(step: int, run: Recording, other: Recording) -> int | None:
+    node = run.steps[step].node
+    count, theirs = bisect_left(run.steps_of(node), step), other.steps_of(node)
+    return theirs[count] if count < len(theirs) else None
+
+
+def _made(index: int, run: Recording) -> Iterator[StepTensor | VariableAt]:
+    step = run.steps[index]
+    if run.graph.nodes[step.node].op in ops.VARIABLES and not step.fed:
+        yield run.variable_key(step.node, index)
+    else:
+        yield from (key for _, key in step_values(index, step))
+
+
+def _is_given(index: int, run: Recording) -> bool:
+    """What was typed or stored has not been rounded on the way."""
+    step = run.steps[index]
+    op = run.graph.nodes[step.node].op
+    return step.fed or step.overridden or op == "Const" or op in ops.VARIABLES
+
+
+def _differ(*sides: tuple[Ask, TensorKey, Summary], exact: bool) -> bool:
+    one, two = (summary for _, _, summary in sides)
+    if one.absence or two.absence:
+        return one.absence != two.absence
+    if (one.dtype, one.shape, one.nans, one.infs) != (two.dtype, two.shape, two.nans, two.infs):
+        return True
+    share = 0 if exact else ROUNDING.get(one.dtype, 0)
+    try:
+        first, second = (
+            entries(ask, key) if s.values is None else s.values for ask, key, s in sides
+        )
+    except NoValueError:  # Only a summary was kept.
+        if one.minimum is None or two.minimum is None:
+            return one.head != two.head
+        first, second = _figures(one), _figures(two)
+        share = max(share, ROUNDING["float64"])
+    if are_equal(first, second):
+        return False
+    if not share:
+        return True
+    first, second = (x.astype(np.float32) if x.itemsize < 4 else x for x in (first, second))
+    reach = np.abs(first[np.isfinite(first)]).max(initial=0)
+    with np.errstate(all="ignore"):
+        return not np.allclose(first, second, rtol=0, atol=share * reach, equal_nan=True)
+
+
+def _figures(summary: Summary) -> np.ndarray:
+    sample = () if summary.thumbnail is None else summary.thumbnail.ravel()
+    mean = summary.mean if summary.mean is not None and np.isfinite(summary.mean) else 0
+    return np.array([summary.minimum, summary.maximum, mean, *sample], np.float64)
