@@ -12,6 +12,7 @@ from tfviz.recording.keys import TensorKey, VariableAt
 from tfviz.recording.recording import Recording
 from tfviz.recording.steps import RunStatus
 from tfviz.recording.summary import Summary
+from tfviz.recording.text import number_text
 
 Peek = Callable[[TensorKey | None], Summary | None]
 
@@ -121,8 +122,8 @@ class _Teller:
         made = math.prod(self.step.shapes[0] or ()) if self.step.shapes else 0
         if self.node.op == "Sum" and given and 0 < made < given.size:
             return (
-                f"Sum added up {given.text(INPUT_WIDTH)}, because {of} was broadcast to"
-                f" {given.size // made} places. Its gradient is {value}."
+                f"Sum added up {self._text(self.inputs[0], INPUT_WIDTH)}, because {of} was"
+                f" broadcast to {given.size // made} places. Its gradient is {value}."
             )
         if self.node.op == "AddN":
             uses = len(self.node.inputs)
@@ -136,7 +137,10 @@ class _Teller:
         result = TensorRef(self.node.name)
         users = self.flow.users(result) if self.node.op == "Sum" else []
         shaped = (user for user in users if self.flow.op(user) == "Reshape")
-        return next(filter(None, map(self.flow.gradient_of.get, (result, *shaped))), None)
+        found = [of for at in (result, *shaped) for of in self.flow.gradient_of.get(at, ())]
+        forward = self.graph.nodes.get(self.node.forward or "")
+        taken = [self.flow.origin(tensor) for tensor in (forward.inputs if forward else ())]
+        return min(found, key=lambda of: of not in taken, default=None)
 
     def _computed(self, name: str = "") -> str:
         given = [self._input(position) for position in range(min(len(self.inputs), 8))]
@@ -167,12 +171,15 @@ class _Teller:
     def _input(self, position: int) -> str:
         tensor = self.node.inputs[position]
         name = tensor_name(self.graph, tensor)
+        name = name.removeprefix(self.name[: self.name.rfind("/") + 1])  # Its scope is said.
         if name.startswith("the constant "):
             return name.removeprefix("the constant ")
         if self.graph.nodes[tensor.node].phase is Phase.BACKWARD:  # Nobody chose these names.
             if tensor not in self.flow.gradient_of:
                 return self._text(self.inputs[position], INPUT_WIDTH) or name
-            name = f"the gradient of {tensor_name(self.graph, self.flow.gradient_of[tensor])}"
+            found = self.flow.gradient_of[tensor]
+            of = min(found, key=lambda of: of.node != self.node.forward)
+            name = f"the gradient of {tensor_name(self.graph, of)}"
         summary = self.peek(self.inputs[position])
         if summary is None or summary.absence:
             return name
@@ -186,11 +193,15 @@ class _Teller:
         if summary is None or summary.absence:
             return ""
         text = summary.text(width)
-        return (
-            f"a tensor of shape {shape_text(summary.shape)}"
-            if "…" in text and summary.shape
-            else text
-        )
+        if "…" not in text or not summary.shape:
+            return text
+        whole = f"a {shape_text(summary.shape)} tensor"
+        if not summary.finite:
+            return f"{whole} with {'NaN' if summary.nans else 'Inf'} in it"
+        if summary.minimum is None:
+            return whole
+        low, high = number_text(summary.minimum, 3), number_text(summary.maximum, 3)
+        return f"{whole} (all {low})" if low == high else f"{whole} ({low} to {high})"
 
     def _then(self, separator: str) -> str:
         return separator + self.result if self.result else ""

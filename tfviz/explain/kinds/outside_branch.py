@@ -6,10 +6,28 @@ from tfviz.explain.branches import sole_branch
 from tfviz.explain.evidence import Evidence
 from tfviz.explain.finding import Finding
 from tfviz.explain.naming import region_name
+from tfviz.graph.entries import NoteKind
 from tfviz.graph.nodes import Phase, Region, RegionKind
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
+    yield from _along_edges(evidence)
+    yield from _noted(evidence)
+
+
+def _noted(evidence: Evidence) -> Iterator[Finding]:
+    """In TF2 the whole choice waits for what one branch asked for, so the graph cannot tell."""
+    graph = evidence.graph
+    for note in evidence.noted(NoteKind.BRANCH_WAITS):
+        variable = graph.variable_written_by(note.node) if evidence.known(note.node) else None
+        if not variable or note.node in evidence.fetched:
+            continue
+        for branch in graph.functions_of.get(note.detail, ()):
+            if branch.index == note.count:
+                yield _finding(evidence, variable, branch, (note.node, note.detail))
+
+
+def _along_edges(evidence: Evidence) -> Iterator[Finding]:
     graph = evidence.graph
     if not any(region.kind is RegionKind.CHOICE for region in graph.regions.values()):
         return
