@@ -113,9 +113,9 @@ def windowed():
         window = MainWindow(player, Settings(Path(folder)))
         window.resize(1280, 720)
         window.show()
-        app.get_ready().join()
+        warming = app.get_ready(window)
         driver = WindowDriver(player, window)
-        driver.until(window.isVisible)
+        driver.until(lambda: warming.done)
         driver.stall = 0.0
         yield driver
         window.close()

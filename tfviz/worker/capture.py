@@ -8,6 +8,7 @@ import numpy as np
 
 from tfviz.graph.entries import EntryKind, Note, SourceFile
 from tfviz.graph.nodes import SourceLine
+from tfviz.worker.structure.flat import FlatGraph
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Capture:
     calls: int = 0
     training: bool | None = None
     other_mode: str = ""
+    flat: FlatGraph | None = None  # Of `graph_def` as it stands, if the loader has made it anyway.
 
 
 class Sink(Protocol):

@@ -35,7 +35,9 @@ class Catalog:
             graphs = (flattened for _, flattened in self._entries.values())
             known = next((graph for graph in graphs if graph.graph_def is capture.graph_def), None)
             graph_def = capture.graph_def
-            flattened = known or _Flattened(graph_def, flatten(graph_def), next(self._serials))
+            flattened = known or _Flattened(
+                graph_def, capture.flat or flatten(graph_def), next(self._serials)
+            )
             entry = describe(capture, flattened.flat)
             self._entries[capture.name] = capture, flattened
             graph = None if known else flattened.flat.graph

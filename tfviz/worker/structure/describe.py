@@ -6,7 +6,7 @@ import numpy as np
 
 from tfviz.errors import ModelError
 from tfviz.graph import ops
-from tfviz.graph.entries import Entry, Input, Output, Variable
+from tfviz.graph.entries import Entry, EntryKind, Input, Output, Variable
 from tfviz.graph.graph import Graph
 from tfviz.graph.nodes import NO_VALUE, TensorRef
 from tfviz.worker.capture import Capture
@@ -75,7 +75,8 @@ def _inputs(capture: Capture, graph: Graph, outputs: list[Output]) -> tuple[Inpu
         if tensor.node in bound:
             continue
         op = graph.nodes[tensor.node].op
-        required = op != "PlaceholderWithDefault" and (op in ops.PLACEHOLDERS or tensor in declared)
+        in_signature = tensor in declared and capture.kind is not EntryKind.SESSION_RUN
+        required = op != "PlaceholderWithDefault" and (op in ops.PLACEHOLDERS or in_signature)
         value = np.asarray(given[tensor]) if tensor in given else None
         inputs.append(
             Input(

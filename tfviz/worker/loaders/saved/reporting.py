@@ -30,6 +30,7 @@ def _outlined(saved: SavedGraph, request: ModelRequest) -> Iterator[Capture]:
     refused = {} if request.trust else trust.refused_ops(saved.graph_def)
     for capture in captures(saved):
         capture.refused_ops = refused
+        capture.flat = saved.flat if capture.graph_def is saved.graph_def else None
         capture.use_initializers = saved.checkpoint is None  # Never in place of real weights.
         yield capture
 
