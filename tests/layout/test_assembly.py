@@ -103,6 +103,13 @@ def test_a_hub_is_named_at_its_users_instead_of_wired(engine):
     assert layout.notes_above == {f"n{index}": "rate" for index in range(1, HUB + 4)}
 
 
+def test_a_line_that_leaves_a_scope_passes_beside_its_unwired_cards(engine):
+    nodes = [Node(f"s/spare{index}", "VariableV2") for index in range(4)]
+    nodes += [Node("s/a", "Timestamp"), Node("b", "Neg", (TensorRef("s/a"),))]
+    folding = Folding(Graph({node.name: node for node in nodes}), [])
+    check_tidy(engine.lay_out(folding, every_scope(folding)).result())
+
+
 def test_an_empty_graph_has_an_empty_layout(engine):
     layout = engine.lay_out(Folding(Graph(), []), set()).result()
     assert layout.items == [] and layout.item_at(0, 0) is None

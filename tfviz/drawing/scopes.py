@@ -43,7 +43,7 @@ def frame_fill(theme: Theme, item: Item, look: Look) -> QColor:
 def paint_frame(painter: QPainter, theme: Theme, item: Item, box: QRectF, look: Look) -> None:
     pen = QPen(style_of(theme, item, look).pen)
     pen.setWidthF(1.6 if look.taken else 1)
-    pen.setColor(theme.good if look.taken else blend(pen.color(), theme.canvas, 0.4))
+    pen.setColor(theme.good if look.taken else blend(pen.color(), theme.canvas, 0.25))
     # Smoothing a large fill is slow, and the outline hides its rim.
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.setPen(Qt.PenStyle.NoPen)

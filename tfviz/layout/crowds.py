@@ -43,7 +43,9 @@ def sibling_producers(items: dict[str, Item], links: list[Link]) -> Producers:
                 paths[end] = [*path_to(items, end), end]
         for source, target in zip(paths[link.source], paths[link.target], strict=False):
             if source != target:
-                found.setdefault(target, {})[source] = None
+                # A scope that only lends its weights need not come first.
+                if source == link.source or items[link.source].kind not in WEIGHTS:
+                    found.setdefault(target, {})[source] = None
                 break
     return {target: list(sources) for target, sources in found.items()}
 

@@ -30,21 +30,29 @@ def arrange(
         loose = []
     ranks = Ranks([block for block in main if block not in loose], wires, place)
     frame.lines = ranks.lines
-    _add_rows(loose, max((b.y + b.height + b.below + sizes.GAP for b in ranks.blocks), default=0))
+    top = max(
+        (block.y + block.height + block.below + sizes.GAP for block in ranks.blocks), default=0
+    )
+    _add_rows(loose, max((x + sizes.GAP for x in _exits(frame)), default=0), top)
     _add_column(frame, main, column, aside, ranks)
     _enclose(frame, scope)
     return frame
 
 
-def _add_rows(blocks: list[Block], top: float) -> None:
+def _exits(frame: Frame) -> list[float]:
+    """Where lines run on down to the border, past all that is added beneath the ranks."""
+    return [points[-1][0] for wire, points in frame.lines if wire.head == BORDER]
+
+
+def _add_rows(blocks: list[Block], left: float, top: float) -> None:
     area = sum((block.width + block.right) * (block.height + sizes.GAP) for block in blocks)
     limit = max(_ROW_WIDTH / 2, min(_ROW_WIDTH, area**0.5 * 1.6), area**0.5)
     x, bottom = 0.0, top
     for block in blocks:
         if x and x + block.width > limit:
             x, top = 0.0, bottom + sizes.GAP
-        block.x, block.y = x, top + block.above
-        x = block.end + sizes.GAP
+        block.x, block.y = left + x, top + block.above
+        x = block.end - left + sizes.GAP
         bottom = max(bottom, block.y + block.height + block.below)
 
 
@@ -67,6 +75,7 @@ def _add_column(
     y = lowest if floor is None else floor + sizes.GAP + 8
     edges = [block.end for block in main if block.y + block.height > y - sizes.GAP]
     edges += [x for _, points in frame.lines for x, height in points if height > y - sizes.GAP]
+    edges += _exits(frame)
     beneath = origin.x + origin.width - PORT_INSET - _CARD_MIDDLE if origin else 0
     left = max(
         [edge + _COLUMN_GAP for edge in edges], default=max(beneath, origin.x if origin else 0)

@@ -9,7 +9,7 @@ from tfviz.layout.blocks import Frame, Point
 from tfviz.layout.items import LinkKind
 from tfviz.layout.wiring import BORDER, Wire
 
-_WIDTH, _TOP, _BOTTOM = 84, 4, 16  # Of a label, from where its line begins.
+_WIDTH, _TOP, _BOTTOM = 84, 4, 21  # Of a label, from where its line begins.
 _ALONG = np.linspace(0, 1, 32)
 _ACROSS = _ALONG**2 * (3 - 2 * _ALONG)
 

@@ -56,7 +56,7 @@ class Wiring:
         self.aside: dict[str, Bundle | None] = {}
         self._order = {name: index for index, name in enumerate(self._paths)}
         bundles = self._without_cycles(self._set_aside(self._bundles(opened)))
-        self._lay(self._without_crowds(self._without_hubs(bundles)))
+        self._lay(self._without_hubs(self._without_crowds(bundles)))
 
     def _bundles(self, opened: Set[str]) -> list[Bundle]:
         found: dict[tuple[str, str, LinkKind], Bundle] = {}
@@ -168,12 +168,11 @@ class Wiring:
     def _without_crowds(self, bundles: list[Bundle]) -> list[Bundle]:
         """A crowded border lets a few computed tensors through, and no weights."""
         gates = [self._gates(bundle) for bundle in bundles]
-        waiting = Counter(
-            gate
-            for gate, _ in {
-                (g, b.source) for b, own in zip(bundles, gates, strict=True) for g in own
-            }
-        )
+        waiting: dict[tuple[str, bool], set[object]] = {}
+        for bundle, own in zip(bundles, gates, strict=True):
+            for gate in own:
+                crossing = [bundle.source] if bundle.computed else bundle.tensors
+                waiting.setdefault(gate, set()).update(crossing)
         admitted: dict[tuple[str, bool], set[str]] = {gate: set() for gate in waiting}
         kept: list[Bundle] = []
         for bundle, own in zip(bundles, gates, strict=True):
@@ -181,8 +180,7 @@ class Wiring:
                 sources = (admitted[gate] for gate in own)
                 fits = all(bundle.source in each or len(each) < GATES for each in sources)
             else:
-                crowds = [waiting[gate] for gate in own]
-                fits = max(crowds, default=0) <= GATES and not (own and len(bundle.tensors) > GATES)
+                fits = all(len(waiting[gate]) <= GATES for gate in own)
             (kept if fits else self.stubs).append(bundle)
             for gate in own if fits else ():
                 admitted[gate].add(bundle.source)

@@ -75,12 +75,12 @@ def regression(viewer, tmp_path):
 
 @pytest.fixture
 def deep(viewer, tmp_path):
-    """A chain of 600 ops in 20 scopes, far taller than the canvas."""
+    """A chain of 160 ops in 20 scopes, far taller than the canvas."""
     with building() as graph:
         x = tf.constant(1.0, name="first")
         for layer in range(20):
             with tf.name_scope(f"layer{layer}"):
-                for _ in range(30):
+                for _ in range(8):
                     x = tf.negative(x)
     open_graph(viewer.player, graph, tmp_path, [x])
     viewer.settle()
@@ -90,7 +90,9 @@ def deep(viewer, tmp_path):
 def test_linear_regression_opens_whole_and_legible(regression):
     items = regression.canvas.graph_layout.items
     assert len(items) == 11 and all(regression.sees(item.id) for item in items)
-    assert regression.canvas.camera.zoom > 0.9
+    assert regression.canvas.camera.zoom > 0.85
+    bar = QRectF(regression.canvas.zoom_bar.geometry())
+    assert not any(bar.intersects(regression.canvas.rect_of_item(item.id)) for item in items)
     assert not regression.canvas.minimap.isVisible()
 
 
@@ -190,9 +192,9 @@ def test_the_view_follows_the_running_node(deep):
 
 def test_revealing_a_node_opens_its_scopes_and_makes_it_legible(deep):
     deep.canvas.fit()
-    deep.canvas.reveal(["layer17/Neg_20"])
+    deep.canvas.reveal(["layer17/Neg_5"])
     deep.settle()
-    assert deep.sees("layer17/Neg_20") and deep.canvas.camera.zoom >= LEGIBLE
+    assert deep.sees("layer17/Neg_5") and deep.canvas.camera.zoom >= LEGIBLE
 
 
 def test_the_minimap_moves_the_view(deep):

@@ -8,8 +8,8 @@ from tfviz.layout.result import Rect
 
 MOST_ZOOM = 4.0
 LEGIBLE = 0.62
-_MARGIN = 14
-_FOOT = 26  # For the zoom buttons.
+_MARGIN = 12
+_FOOT = 38  # For the zoom buttons.
 
 
 class Camera(NamedTuple):
@@ -56,7 +56,7 @@ def fitting(box: Rect, size: QSize, least: float = 0, most: float = 1) -> Camera
 def _slid(start: float, end: float, low: float, high: float, slack: float) -> float:
     if start <= low and high <= end:
         return start
-    slack = max(min(slack, (end - start - high + low) / 2), 0)
-    if low < start or high - low > end - start:
+    slack = min(slack, (end - start - high + low) / 2)
+    if low < start or slack < 0:
         return low - max(slack, _MARGIN)
     return start + high + slack - end

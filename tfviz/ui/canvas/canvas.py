@@ -1,5 +1,6 @@
 """Shows the player's graph, and turns clicks and keys into selections and open scopes."""
 
+import math
 from collections.abc import Iterable
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
@@ -147,7 +148,7 @@ class GraphCanvas(Viewport):
         if LEGIBLE <= self.camera.zoom <= max(whole.zoom, LEGIBLE) or (
             self.camera.zoom > 1 and len(boxes) == 1
         ):
-            self._include(around, 60)
+            self._include(around, math.inf)  # If it must move at all, to the middle.
         else:
             self.set_camera(fitting(around, self.size(), LEGIBLE))
 
