@@ -7,10 +7,10 @@ import tensorflow as tf
 def choose(flag, x):
     costly = tf.exp(x, name="costly")
     if flag:
-        x = tf.add(x, costly, name="add")
+        result = tf.add(x, costly, name="plus")
     else:
-        x = tf.negative(x, name="negate")
-    return x
+        result = tf.negative(x, name="negate")
+    return result
 
 
 print(choose(tf.constant(False), tf.constant(3.0)))

@@ -25,7 +25,7 @@ def probe(x):
     with tf.GradientTape() as tape:
         hidden = front(x)
         score = model(x)
-    return tape.gradient(score, hidden)
+    return hidden, score, tape.gradient(score, hidden)
 
 
 x = tf.constant([[1.0, 2.0]])

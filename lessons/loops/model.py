@@ -6,8 +6,7 @@ import tensorflow as tf
 @tf.function
 def collatz(n):
     while tf.not_equal(n, 1, name="go_on"):
-        with tf.name_scope("rule"):
-            n = tf.where(n % 2 == 0, n // 2, 3 * n + 1, name="next")
+        n = tf.where(n % 2 == 0, n // 2, 3 * n + 1, name="next")
     return n
 
 

@@ -8,8 +8,8 @@ W = tf.Variable(0.3, name="W")
 b = tf.Variable(-0.3, name="b")
 x = tf.placeholder(tf.float32, [4], name="x")
 y = tf.placeholder(tf.float32, [4], name="y")
-with tf.name_scope("loss"):
-    loss = tf.reduce_sum(tf.square(W * x + b - y))
+guess = tf.add(W * x, b, name="guess")
+loss = tf.reduce_sum(tf.squared_difference(guess, y, name="squared"), name="loss")
 train = tf.train.GradientDescentOptimizer(0.01).minimize(loss, name="train")
 
 with tf.Session() as session:

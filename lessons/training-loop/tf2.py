@@ -8,12 +8,12 @@ b = tf.Variable(-0.3, name="b")
 
 @tf.function
 def train_step(x, y, rate):
-    with tf.GradientTape() as tape, tf.name_scope("loss"):
-        loss = tf.reduce_sum(tf.square(W * x + b - y))
+    with tf.GradientTape() as tape:
+        guess = tf.add(W * x, b, name="guess")
+        loss = tf.reduce_sum(tf.math.squared_difference(guess, y, name="squared"), name="loss")
     dW, db = tape.gradient(loss, [W, b])
-    with tf.name_scope("descend"):
-        W.assign_sub(rate * dW)
-        b.assign_sub(rate * db)
+    W.assign_sub(rate * dW)
+    b.assign_sub(rate * db)
     return loss
 
 

@@ -9,8 +9,8 @@ optimizer_b = tf.train.GradientDescentOptimizer(0.1)
 
 with tf.Graph().as_default(), tf.Session() as session:
     w = tf.Variable(1.0, name="w")
-    loss_a = tf.squared_difference(w, 3.0, name="loss_a")
-    loss_b = tf.squared_difference(w, -2.0, name="loss_b")
+    loss_a = tf.square(w - 3, name="loss_a")
+    loss_b = tf.square(w + 2, name="loss_b")
     step_a = optimizer_a.minimize(loss_a, name="step_a")
     step_b = optimizer_b.minimize(loss_b, name="step_b")
     session.run(w.initializer)
@@ -19,8 +19,8 @@ with tf.Graph().as_default(), tf.Session() as session:
 
 with tf.Graph().as_default(), tf.Session() as session:
     w = tf.Variable(1.0, name="w")
-    step_a = optimizer_a.minimize(tf.squared_difference(w, 3.0, name="loss_a"), name="step_a")
-    loss = tf.squared_difference(w, -2.0, name="loss_b")
+    step_a = optimizer_a.minimize(tf.square(w - 3, name="loss_a"), name="step_a")
+    loss = tf.square(w + 2, name="loss_b")
     with tf.control_dependencies([step_a]):
         in_turn = optimizer_b.minimize(loss, name="step_b")
     session.run(w.initializer)

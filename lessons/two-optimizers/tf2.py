@@ -7,11 +7,14 @@ w = tf.Variable(1.0, name="w")
 
 @tf.function
 def both_steps():
-    for name, goal in [("step_a", 3.0), ("step_b", -2.0)]:
-        with tf.name_scope(name):
-            with tf.GradientTape() as tape:
-                loss = tf.math.squared_difference(w, goal, name="loss")
-            w.assign_sub(0.1 * tape.gradient(loss, w))
+    with tf.GradientTape() as tape:
+        loss_a = tf.square(w - 3, name="loss_a")
+    w.assign_sub(0.1 * tape.gradient(loss_a, w))
+
+    with tf.GradientTape() as tape:
+        loss_b = tf.square(w + 2, name="loss_b")
+    w.assign_sub(0.1 * tape.gradient(loss_b, w))
+    return loss_a, loss_b
 
 
 both_steps()

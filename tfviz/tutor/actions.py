@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tfviz.errors import FeedError
+from tfviz.errors import FeedError, ModelError
 from tfviz.feeds.literals import parse_literal
 from tfviz.graph.nodes import TensorSpec
 from tfviz.player.player import Player
@@ -48,6 +48,14 @@ def _fold(is_open: bool) -> Callable[[Player, str], None]:
     return fold
 
 
+def _run_to_gradient(player: Player, name: str) -> None:
+    links = player.graph.gradients_of.get(tensor_named(player, name).node, ())
+    made = [link.values.node for link in links if link.values.node in player.recording.needed]
+    if not made:
+        raise ModelError(f"This run computes no gradient for {name}.")
+    player.controls.run_to(made[0])
+
+
 def _first(player: Player, names: str) -> None:
     player.run_first([tensor_named(player, name).node for name in phrases.names_in(names)])
 
@@ -67,6 +75,7 @@ _DEEDS: dict[str, Callable[..., object]] = {
     "step COUNT": _step,
     RUN: lambda player: player.controls.run(),
     "run to NAME": lambda player, name: player.controls.run_to(item_named(player, name)),
+    "run to gradient of NAME": _run_to_gradient,
     "run first NAMES": _first,
     "restart": Player.restart,
     "next run": Player.next_run,

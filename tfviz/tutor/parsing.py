@@ -1,6 +1,7 @@
 """Reads a lesson from its folder."""
 
 import json
+import re
 from pathlib import Path
 
 from tfviz import limits
@@ -12,6 +13,7 @@ from tfviz.tutor.faults import LessonError, located
 from tfviz.tutor.lesson import FILE_NAME, FORMAT, Lesson, Page, Task
 
 _HEADER_KEYS = ("format", "question", "chapter", "number")
+_FORMAT_LINE = re.compile(r"^[ \t]*format[ \t]*:[^\S\n]*(\S+)", re.IGNORECASE | re.MULTILINE)
 
 
 def read_lesson(folder: Path) -> Lesson:
@@ -37,19 +39,17 @@ def read_text(path: Path) -> str:
 
 
 def parse_lesson(text: str, folder: Path) -> Lesson:
+    _require_format(text)
     head, *sections = sections_of(text)
     if "lesson" not in head.blocks or not head.title:
         cause = f"A lesson begins with “# Its title” and a lesson block with “format: {FORMAT}”."
         raise LessonError(cause, 1)
     fields = Fields(head.blocks.pop("lesson"), _HEADER_KEYS)
-    version = fields.one("format")
-    if version.value != str(FORMAT):
-        cause = f"This tfviz reads lessons of format {FORMAT}, not {version.value}. Update tfviz."
-        raise LessonError(cause, version.line)
-    for line in [block.line for block in head.blocks.values()] + [
-        number for number, words in head.before if words.strip()
-    ]:
-        raise LessonError("This belongs to no step. Put it under a “##” heading.", line)
+    fields.one("format")
+    stray = [block.line for block in head.blocks.values()]
+    stray += [number for number, words in head.before if words.strip()]
+    if stray:
+        raise LessonError("This belongs to no step. Put it under a “##” heading.", min(stray))
     if not sections:
         raise LessonError("A lesson needs at least one step, under a “##” heading.", 1)
     question, chapter, number = map(fields.optional, _HEADER_KEYS[1:])
@@ -68,6 +68,14 @@ def parse_lesson(text: str, folder: Path) -> Lesson:
         number=int(number.value) if number else 0,
         pages=tuple(pages),
     )
+
+
+def _require_format(text: str) -> None:
+    """Before all else, since another format may have blocks and keys that this one lacks."""
+    found = _FORMAT_LINE.search(text)
+    if found and found[1] != str(FORMAT):
+        cause = f"This tfviz reads lessons of format {FORMAT}, not {found[1]}."
+        raise LessonError(cause, text.count("\n", 0, found.start()) + 1)
 
 
 def _page(section: Section, previous: Page | None, folder: Path) -> Page:

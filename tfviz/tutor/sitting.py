@@ -49,12 +49,16 @@ class Sitting:
         return asked[-1].lower() if asked else "source" if edits else "timeline"
 
     @property
-    def line_to_edit(self) -> SourceLine | None:
+    def line(self) -> SourceLine | None:
+        """Where to look in the source: at the line to edit, or else at the last op."""
         task = self.page.exercise
-        if not (isinstance(task, Task) and task.edits):
-            return None
-        script = read_text(self._lesson.folder / self.page.script).split("\n")
-        return SourceLine(self.page.script, task.edits[0].position(script) + 1)
+        if isinstance(task, Task) and task.edits:
+            script = read_text(self._lesson.folder / self.page.script).split("\n")
+            return SourceLine(self.page.script, task.edits[0].position(script) + 1)
+        nodes = self._player.graph.nodes.values() if self.pane == "source" else ()
+        return next(
+            (node.source for node in reversed([*nodes]) if node.source and node.inputs), None
+        )
 
     def begin(self) -> Job[None]:
         self.ready = self.solved = False

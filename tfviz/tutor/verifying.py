@@ -8,7 +8,8 @@ from tfviz.tutor import judging
 from tfviz.tutor.copies import Copies
 from tfviz.tutor.faults import LessonError, located
 from tfviz.tutor.jobs import Job, finish
-from tfviz.tutor.lesson import ChoiceQuestion, Lesson, Question, Task, ValueQuestion
+from tfviz.tutor.lesson import ChoiceQuestion, ClickQuestion, Lesson, Question, Task
+from tfviz.tutor.naming import item_named
 from tfviz.tutor.prose import MISSING
 from tfviz.tutor.sitting import Sitting
 
@@ -67,12 +68,13 @@ def _try_every_answer(player: Player, sitting: Sitting, question: Question) -> J
         verdicts[given] = yield from judging.judge(player, question, given)
     _require_values(0, *(verdict.reason for verdict in verdicts.values()))
     right = [given for given, verdict in verdicts.items() if verdict.right]
-    if isinstance(question, ValueQuestion):
-        for given in right:
-            raise LessonError(f"{given} is listed as wrong, but it is what the run gives.")
-    elif len(right) == len(verdicts):
+    for mistake in () if isinstance(question, ChoiceQuestion) else question.mistakes:
+        is_node = isinstance(question, ClickQuestion)
+        if (item_named(player, mistake.answer) if is_node else mistake.answer) in right:
+            raise LessonError(f"{mistake.answer} is listed as wrong, but is right in the run.")
+    if right and len(right) == len(verdicts):
         raise LessonError("Every answer to this question is right in the run.")
-    elif isinstance(question, ChoiceQuestion) and len(right) > 1:
+    if isinstance(question, ChoiceQuestion) and len(right) > 1:
         raise LessonError(f"{len(right)} choices are right in the run. Only one may be.")
     yield from sitting.stage.set()
 

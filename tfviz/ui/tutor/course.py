@@ -50,7 +50,6 @@ class Course(QWidget):
         self._progress = Progress(data_folder())
         self._column = column(spacing=8)
         self.setLayout(self._column)
-        self.cards: dict[str, LessonCard] = {}
         self.resume: QPushButton | None = None
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -70,8 +69,9 @@ class Course(QWidget):
             )
             top.addWidget(self.resume)
         self._column.addLayout(top)
-        if progress.notice:
-            self._column.addWidget(Label(progress.notice, "warning", wrap=True))
+        self.notice = Label(progress.notice, "warning", wrap=True)
+        self._column.addWidget(self.notice)
+        self.notice.setVisible(bool(progress.notice))
         sides = column(spacing=5), column(spacing=5)
         for chapter, members in groupby(lessons, lambda lesson: lesson.chapter):
             group = list(members)
@@ -88,6 +88,6 @@ class Course(QWidget):
         self._column.addLayout(both)
 
     def _card(self, lesson: Lesson) -> LessonCard:
-        card = self.cards[lesson.name] = LessonCard(lesson, self._progress.done(lesson))
+        card = LessonCard(lesson, self._progress.done(lesson))
         card.clicked.connect(lambda: self.chosen.emit(lesson.name))
         return card

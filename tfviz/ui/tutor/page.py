@@ -84,7 +84,7 @@ class PageView(QScrollArea):
             return "warning", f"<b>{'Not yet.' if is_task else 'Not quite.'}</b> {reason}"
         if sitting.revealed:
             return "accent", f"The answer: {sitting.revealed.words}"
-        return "good", f"<b>✓ {'Done.' if is_task else 'Yes.'}</b> {reason}"
+        return "good", f"<b>✓ {'Done.' if is_task else 'Right.'}</b> {reason}"
 
     def _solution(self) -> str:
         task = self.sitting.page.exercise

@@ -133,7 +133,7 @@ class LessonPanel(QFrame):
             became_ready, self._was_ready = sitting.ready and not self._was_ready, sitting.ready
             if became_ready:
                 self.pane_requested.emit(sitting.pane)
-                if line := sitting.line_to_edit:
+                if line := sitting.line:
                     self.line_requested.emit(line)
             text = (sitting, sitting.solved) if sitting.ready else None
             if text != self._framed and not (text and self.tutor.busy):

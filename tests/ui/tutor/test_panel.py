@@ -1,0 +1,113 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from tests.tutor.printing import printing_player
+from tests.tutor.samples import SCRIPT, changed, write_lesson
+from tests.ui.tutor.learner import Learner
+from tests.ui.user import User
+from tfviz.tutor.course import built_in
+from tfviz.tutor.progress import data_folder
+
+
+@pytest.fixture
+def learner(qtbot, tmp_path, own_folders):
+    with printing_player() as player:
+        user = User(qtbot, player, tmp_path)
+        yield Learner(user)
+        user.quit()
+
+
+def test_a_newcomer_finishes_the_first_lesson_by_hand(learner):
+    user = learner.user
+    user.click("Start: Build, then run")
+    learner.settle()
+    assert 'Tensor("total:0"' in user.player.model.output
+    learner.click("Next")
+
+    learner.answer("13.5")
+    assert "That is a times b" in learner.page.verdict.text()
+    assert user.value("total") is None
+    learner.click("Hint")
+    assert "type of op" in learner.page.hint.text()
+    learner.answer("7.5")
+    assert user.value("total") == "7.5"
+    learner.click("Next")
+
+    learner.answer("a")
+    assert "The fetch needs that node" in learner.page.verdict.text()
+    learner.answer("total")
+    learner.click("Next")
+
+    user.feed("a", "[1, 3]")
+    user.feed("b", "2 4")
+    user.click("Run")
+    user.wait_until(lambda: learner.sitting.solved)
+    learner.click("Next")
+
+    while not learner.sitting.solved:
+        user.press("F8")
+        learner.settle()
+    assert (user.value("times_y"), user.value("plus_y")) == ("36", None)
+    learner.click("Next")
+
+    learner.answer("42")
+    learner.click("Next")
+
+    editor = user.window.source.editor
+    assert editor.isVisible()
+    editor.setFocus()
+    user.press("End", "Shift+Home")
+    QTest.keyClicks(editor, "print(value)")
+    learner.click("Check")
+    assert learner.tutor.progress.finished(built_in()[0])
+    assert "print(total)" in (built_in()[0].folder / "tf1.py").read_text()
+
+    learner.click("Next lesson")
+    assert learner.tutor.lesson == built_in()[1]
+    user.click("Lessons")
+    assert user.window.course.resume.text() == "Continue: Inputs and state"
+
+
+@pytest.mark.parametrize("name", ["cond", "backprop", "nan-hunt"])
+def test_the_nodes_that_a_step_speaks_of_are_in_view(name, learner):
+    learner.start(name)
+    for _ in learner.tutor.lesson.pages[1:]:
+        assert learner.sitting.spoken_of
+        assert learner.out_of_sight() == []
+        learner.take_all_help()
+        assert learner.out_of_sight() == []
+        learner.click("Next")
+
+
+def test_a_name_in_the_text_is_a_link_to_its_node(learner, tmp_path):
+    learner.start(str(write_lesson(tmp_path / "l", changed("[[a]] is fed", "[[spare]] is not"))))
+    QTest.mouseClick(learner.page.intro, Qt.MouseButton.LeftButton, pos=QPoint(8, 8))
+    assert learner.user.player.view.selected == "spare"
+
+
+def test_the_learner_can_open_a_model_of_their_own_and_come_back(learner, tmp_path):
+    user = learner.user
+    learner.start(str(write_lesson(tmp_path / "l")))
+    own = user.write("own.py", SCRIPT.replace("double", "twice"))
+    user.open(own)
+    user.window.source.editor.appendPlainText("# not saved")
+    learner.click("Return to the lesson")
+    learner.answer("7.5")
+    assert learner.sitting.solved
+    assert "not saved" not in own.read_text()
+
+
+def test_a_teachers_mistake_is_shown_with_its_line(learner, tmp_path):
+    learner.start(str(write_lesson(tmp_path / "l", changed("answer:", "anser:"))))
+    assert "lesson.md:18: " in learner.user.notice
+    assert not learner.panel.isVisible()
+
+
+def test_the_course_says_that_damaged_progress_was_set_aside(learner):
+    data_folder().mkdir()
+    (data_folder() / "progress.json").write_text("{")
+    course = learner.user.window.course
+    course.hide()
+    course.show()
+    assert "progress.damaged-1.json" in course.notice.text()
