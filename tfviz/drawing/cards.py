@@ -61,13 +61,16 @@ def value_text(summary: Summary, letters: int) -> str:
             text = tensor_text(summary.values, letters + 1, digits)
             if not text.endswith("…") and len(text) <= letters:
                 return text
-    if not summary.finite:
-        return f"{shape_text(summary.shape)} {_not_finite(summary)}"
+    if summary.minimum is not None or not summary.finite:
+        return f"{shape_text(summary.shape)} {_span(summary)}"
     return summary.text(letters)
 
 
-def _not_finite(summary: Summary) -> str:
-    return f"has {summary.nans:,} NaN" if summary.nans else f"has {summary.infs:,} Inf"
+def _span(summary: Summary) -> str:
+    if not summary.finite:
+        return f"has {summary.nans:,} NaN" if summary.nans else f"has {summary.infs:,} Inf"
+    low, high = number_text(summary.minimum, 3), number_text(summary.maximum, 3)
+    return f"all {low}" if summary.minimum == summary.maximum else f"{low} … {high}"
 
 
 def _write_in_diamond(painter: QPainter, item: Item, box: QRectF, look: Look, style: Style) -> None:
@@ -112,9 +115,5 @@ def _write_value(
     painter.drawRect(picture)
     left, room = left + _THUMBNAIL + 6, room - _THUMBNAIL - 6
     shape = shape_text(value.shape) + ("" if value.held else " summary")
-    span = _not_finite(value)
-    if value.finite:
-        low, high = number_text(value.minimum, 3), number_text(value.maximum, 3)
-        span = f"all {low}" if value.minimum == value.maximum else f"{low} … {high}"
     write(painter, shape, Face.TINY, style.detail, left, line.top() + 6.5, room)
-    write(painter, span, Face.SHAPE, colour, left, line.top() + 17.5, room)
+    write(painter, _span(value), Face.SHAPE, colour, left, line.top() + 17.5, room)
