@@ -51,7 +51,7 @@ def test_a_lesson_is_read_into_steps_with_their_exercises(folder):
         "\n\n" + TEXT,
         TEXT.replace("```", "~~~"),
         TEXT.replace("\n\n", "\n"),
-        TEXT.replace(" = ", "\N{NO-BREAK SPACE}= ", 2),
+        TEXT.replace(" ", "\N{NO-BREAK SPACE}"),
         re.sub(r"(?m)^(\w+):", lambda key: f"{key[1].upper()} :", TEXT),
         TEXT.replace("```ask", "``` Ask").replace("open model.py", "Open: Model.PY"),
         changed("spare did not run", "spare  DID NOT RUN").replace("double = 10", "double==10"),

@@ -39,6 +39,7 @@ def read_text(path: Path) -> str:
 
 
 def parse_lesson(text: str, folder: Path) -> Lesson:
+    text = text.replace("\N{NO-BREAK SPACE}", " ")  # As pasted from a web page.
     _require_format(text)
     head, *sections = sections_of(text)
     if "lesson" not in head.blocks or not head.title:
