@@ -18,6 +18,9 @@ NO_GRAPH = "h5_weights_only"
 # with. The reference for them is Keras 2.
 CHANGED_IN_KERAS_3 = ("h5_functional_lstm", "h5_reshape_to_rnn")
 
+# It hands the result of a Softmax op to SoftmaxCrossEntropyWithLogits.
+REAL_FAULTS = {"dl4j_g_09": [("logits", ("Softmax", "Reshape", "SoftmaxCrossEntropyWithLogits"))]}
+
 # What each model that cannot run has to name, as it opens or as it stops.
 MISSING = {
     "dl4j_compare_and_bitpack_float32": "no op called CompareAndBitpack",
@@ -80,6 +83,9 @@ def test_a_model_gives_its_expected_values(corpus, player, name):
         player.feeds.give(player.add_input(key), value)
     run(player)
     assert_gives(player, expected)
+    if all(np.isfinite(value).all() for value in expected.values() if value.dtype.kind == "f"):
+        found = [(finding.kind, finding.path) for finding in player.findings.collect()]
+        assert found == REAL_FAULTS.get(name, [])
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if name not in (*WITH_VALUES, NO_GRAPH)])

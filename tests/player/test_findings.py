@@ -58,6 +58,7 @@ def test_a_race_can_be_run_in_either_order(local_player, tmp_path):
     session.run(steps)
     """
     (race,) = play(local_player, tmp_path, script)
+    assert race.write_names == ("GradientDescent (line 5)", "GradientDescent_1 (line 5)")
     for order, result in ((race.writes, 0.72), (race.writes[::-1], 0.92)):
         local_player.run_first(order)
         local_player.wait()

@@ -19,7 +19,7 @@ _NOISE = re.compile(
     re.MULTILINE,
 )
 _TAIL = re.compile(
-    r"\[\[\{*node | for '\{\{node|\[Op:|Original stack trace| See https?:"
+    r"\[\[\{*node | for '\{\{node|\[Op:|Original stack trace| See https?:| You can attempt"
     r"|(Call a|A)rguments received by"
 )
 

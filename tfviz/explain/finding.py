@@ -18,3 +18,4 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     fatal: bool = False  # It ends the script or the run.
     # Of a race: the two ops that nothing orders. `Player.run_first` takes them either way round.
     writes: tuple[str, ...] = ()
+    write_names: tuple[str, ...] = ()  # What to call each: "train_a (line 8)".

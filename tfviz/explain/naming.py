@@ -9,6 +9,7 @@ from tfviz.graph.graph import Graph
 from tfviz.graph.nodes import Node, Phase, Region, RegionKind, SourceLine, TensorRef
 
 LONGEST_NAME = 32  # A longer one loses its outer scopes.
+_SHORT = range(1, 21)  # Lengths of a constant's text that can stand for its name.
 _NUMBERED = re.compile(r"_\d+$")
 # The names that TensorFlow's Python functions give to ops of another type.
 _STOCK_NAMES = frozenset(
@@ -40,9 +41,9 @@ def tensor_name(graph: Graph, tensor: TensorRef) -> str:
         trail = later if any(graph.nodes[at.node].alias for at in later) else first
     origin = next((at for at in reversed(trail) if graph.nodes[at.node].alias), trail[-1])
     node = graph.nodes[origin.node]
-    literal = origin in flow.trail(tensor) and "/" in node.name and "value" in node.attrs
+    literal = origin in flow.trail(tensor) and "/" in node.name and len(_literal(node)) in _SHORT
     if node.op == "Const" and literal and not node.alias:
-        return f"the constant {node.attrs['value']}"
+        return f"the constant {_literal(node)}"
     return node_name(graph, origin.node) + (f":{origin.slot}" if origin.slot > 0 else "")
 
 
@@ -80,6 +81,10 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 def index_text(index: Sequence[int | str]) -> str:
     return "[" + ", ".join(map(str, index)) + "]" if index else ""
+
+
+def _literal(node: Node) -> str:
+    return str(node.attrs.get("value", ""))
 
 
 def _is_loop_variable(graph: Graph, tensor: TensorRef) -> bool:

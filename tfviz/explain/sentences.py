@@ -121,6 +121,7 @@ class _Teller:
         given = self.peek(self.inputs[0]) if self.inputs else None
         made = math.prod(self.step.shapes[0] or ()) if self.step.shapes else 0
         if self.node.op == "Sum" and given and 0 < made < given.size:
+            value = value.strip("[]") if made == 1 else value
             return (
                 f"Sum added up {self._text(self.inputs[0], INPUT_WIDTH)}, because {of} was"
                 f" broadcast to {given.size // made} places. Its gradient is {value}."

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tfviz.explain.arithmetic.elementwise import BROADCASTING
 from tfviz.explain.evidence import Evidence
-from tfviz.explain.flow import nodes_on, reachable
+from tfviz.explain.flow import SHAPE_READERS, nodes_on, reachable
 from tfviz.graph import ops
 from tfviz.graph.nodes import Node, Shape, TensorRef
 
@@ -58,6 +58,12 @@ def _heirs_of(
     if node.op == "MatMul" and len(sources) == 2:
         flipped = bool(node.attrs.get("transpose_b" if axis else "transpose_a"))
         return [(sources[axis], axis ^ flipped)] if axis < 2 else []
+    if node.op.startswith(("TensorArray", "TensorList")):  # A list has no shape to follow.
+        behind = reachable(
+            sources, lambda at: [] if flow.op(at) in SHAPE_READERS else flow.sources(at)
+        )
+        fed = [(at, _value_shape(evidence, at)) for at in behind if at in evidence.fed]
+        return [(at, shape.index(size)) for at, shape in fed if size in shape]
     found = []
     for source in sources:
         shape = _value_shape(evidence, source)

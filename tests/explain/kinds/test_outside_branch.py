@@ -35,7 +35,7 @@ from tests.explain.twins import Twins, each, each_healthy, play
         "an update that a branch waits for under TF2 control flow",
         """
         tf.compat.v1.enable_control_flow_v2()
-        x, frozen = tf.Variable([1.0]), tf.placeholder(tf.bool, [])
+        x, frozen = tf.Variable([1.0], use_resource=True), tf.placeholder(tf.bool, [])
         update = tf.assign(x, [2.0])
         def updated():
             with tf.control_dependencies([«update¦tf.assign(x, [2.0])»]):

@@ -29,6 +29,21 @@ from tests.explain.twins import Twins, each
         op="ConcatV2",
     ),
     Twins(
+        "a dynamic RNN whose first state has a fixed batch size",
+        """
+        x = tf.placeholder(tf.float32, [None, 3, 2])
+        cell = tf.nn.rnn_cell.BasicRNNCell(4)
+        start = cell.zero_state(«128¦tf.shape(x)[0]», tf.float32)
+        outputs, _ = tf.nn.dynamic_rnn(cell, x, initial_state=start)
+        session = tf.Session()
+        session.run(tf.global_variables_initializer())
+        session.run(outputs, {x: np.ones((1, 3, 2))})
+        """,
+        says=("the 1 comes from the value fed to x", "the 128 comes from start (line 6)"),
+        line="dynamic_rnn",
+        op="ConcatV2",
+    ),
+    Twins(
         "a static None in a reshape",
         """
         images = tf.placeholder(tf.float32, [None, 2, 2])

@@ -7,7 +7,7 @@ from tfviz.explain.evidence import Evidence
 from tfviz.explain.finding import Finding
 from tfviz.explain.naming import region_name
 from tfviz.graph.entries import NoteKind
-from tfviz.graph.nodes import Phase, Region, RegionKind
+from tfviz.graph.nodes import Phase, Region, RegionKind, TensorRef
 
 
 def find(evidence: Evidence) -> Iterator[Finding]:
@@ -19,12 +19,20 @@ def _noted(evidence: Evidence) -> Iterator[Finding]:
     """In TF2 the whole choice waits for what one branch asked for, so the graph cannot tell."""
     graph = evidence.graph
     for note in evidence.noted(NoteKind.BRANCH_WAITS):
-        variable = graph.variable_written_by(note.node) if evidence.known(note.node) else None
-        if not variable or note.node in evidence.fetched:
+        awaited = graph.nodes.get(TensorRef.parse(note.node).node)
+        if (
+            awaited is None
+            or awaited.name in evidence.fetched
+            or note.detail not in evidence.needed
+        ):
             continue
-        for branch in graph.functions_of.get(note.detail, ()):
-            if branch.index == note.count:
-                yield _finding(evidence, variable, branch, (note.node, note.detail))
+        # What assigning to a resource variable returns is a read that waits for the write.
+        reads = awaited.op == "ReadVariableOp"
+        for write in awaited.control_inputs if reads else [awaited.name]:
+            variable = graph.variable_written_by(write)
+            for branch in graph.functions_of.get(note.detail, ()):
+                if variable and branch.index == note.count:
+                    yield _finding(evidence, variable, branch, (write, note.detail))
 
 
 def _along_edges(evidence: Evidence) -> Iterator[Finding]:

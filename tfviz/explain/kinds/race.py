@@ -87,7 +87,7 @@ def _finding(
     names = listed([evidence.name(variable) for variable in variables])
     one, other = (_called(evidence, write) for write in (first, second))
     if one == other:
-        one, other = evidence.with_line(first), evidence.with_line(second)
+        one, other = first, second
     message = (
         f"{one} and {other} both change {names} in this run, and nothing says which goes first."
         " The result can differ from run to run."
@@ -108,6 +108,7 @@ def _finding(
         evidence.source(second),
         "two-optimizers",
         writes=(first, rival),
+        write_names=(one, other if rival == second else _reader(evidence, rival)),
     )
 
 
@@ -119,5 +120,6 @@ def _reader(evidence: Evidence, read: str) -> str:
 def _called(evidence: Evidence, write: str) -> str:
     """An optimizer's write goes by the name of its train op."""
     nodes, path = evidence.graph.nodes, evidence.path_to_fetch(write)
-    named = next((name for name in path[:3] if nodes[name].alias), write)
-    return evidence.with_line(named if nodes[named].source == nodes[write].source else write)
+    near = [name for name in path[:3] if nodes[name].source == nodes[write].source]
+    named = (name for name in near if nodes[name].alias or name in evidence.fetched)
+    return evidence.with_line(next(named, write))

@@ -39,7 +39,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             else "Reduce with ReduceOp.MEAN, or divide each sum by the global batch size.",
             name,
             (*nodes_on(tensor for trail in trails for tensor in reversed(trail)), name),
-            nodes[trails[0][-1].node].source or nodes[name].source,
+            evidence.source(name),
             "replicas",
         )
 
@@ -63,7 +63,7 @@ def _gradients(evidence: Evidence, name: str, replicas: int) -> Iterator[Finding
             "Make the loss with tf.nn.compute_average_loss.",
             name,
             (*losses.values(), name),
-            evidence.source(loss) or evidence.source(name),
+            evidence.source(name),
             "replicas",
         )
 

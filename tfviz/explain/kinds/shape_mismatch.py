@@ -16,7 +16,7 @@ _MISMATCH = (
     r"|shapes? .*(must be|not compatible|are incompatible|must match|must have the same)"
     r"|cannot reshape|input to reshape|cannot feed value of shape|is incompatible with the layer"
     r"|must have the same (shape|rank|first dimension)|must be (rank|evenly divisible)"
-    r"|rank mismatch"
+    r"|rank mismatch|multiple of the (number of groups|input depth)"
     r"|is not a matrix|same number of elements|must provide as many biases|depth of input"
     r"|shape mismatch|invalid input shape|has shape .* after one iteration|negative dimension size"
     r"|input depth must|dimension mismatch|has different ndims|expected (size|shape)"
