@@ -1,6 +1,6 @@
 import pytest
 
-from tests.explain.twins import play
+from tests.explain.twins import CONTROL_FLOWS, play
 
 BRANCHES = """
 {setting}
@@ -33,9 +33,7 @@ def why(player, name=None, op=None):
     return {reason.question: reason.answer for reason in answers}
 
 
-@pytest.mark.parametrize(
-    "setting", ["", "tf.compat.v1.enable_control_flow_v2()"], ids=["TF1", "TF2"]
-)
+@pytest.mark.parametrize("setting", CONTROL_FLOWS.values(), ids=CONTROL_FLOWS.keys())
 def test_a_node_says_why_it_ran_or_did_not(setting, local_player, tmp_path):
     player = local_player
     play(player, tmp_path, BRANCHES.format(setting=setting))

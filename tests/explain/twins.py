@@ -7,6 +7,7 @@ from textwrap import dedent
 import pytest
 
 HEAD = "import numpy as np\nimport tensorflow as tf\n"
+CONTROL_FLOWS = {"TF1": "", "TF2": "tf.compat.v1.enable_control_flow_v2()"}
 _PART = re.compile(r"«(.*?)¦(.*?)»", re.DOTALL)
 
 

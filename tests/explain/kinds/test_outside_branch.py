@@ -1,4 +1,4 @@
-from tests.explain.twins import Twins, each, each_healthy, play
+from tests.explain.twins import CONTROL_FLOWS, Twins, each, each_healthy, play
 
 
 @each(
@@ -15,38 +15,25 @@ from tests.explain.twins import Twins, each, each_healthy, play
         says=("Only the true branch", "uses bump", "It ran this time"),
         line="bump = ",
     ),
-    Twins(
-        "an update that a branch waits for under TF1 control flow",
-        """
-        x, frozen = tf.Variable([1.0]), tf.placeholder(tf.bool, [])
-        update = tf.assign(x, [2.0])
-        def updated():
-            with tf.control_dependencies([«update¦tf.assign(x, [2.0])»]):
-                return tf.identity(x)
-        y = tf.cond(frozen, lambda: tf.identity(x), updated)
-        with tf.Session() as session:
-            session.run(x.initializer)
-            y.eval({frozen: True})
-        """,
-        says=("branch", "always runs"),
-        line="update = ",
-    ),
-    Twins(
-        "an update that a branch waits for under TF2 control flow",
-        """
-        tf.compat.v1.enable_control_flow_v2()
-        x, frozen = tf.Variable([1.0], use_resource=True), tf.placeholder(tf.bool, [])
-        update = tf.assign(x, [2.0])
-        def updated():
-            with tf.control_dependencies([«update¦tf.assign(x, [2.0])»]):
-                return tf.identity(x)
-        y = tf.cond(frozen, lambda: tf.identity(x), updated)
-        with tf.Session() as session:
-            session.run(x.initializer)
-            y.eval({frozen: True})
-        """,
-        says=("branch", "always runs"),
-        line="update = ",
+    *(
+        Twins(
+            f"an update that a branch waits for under {version} control flow",
+            f"""
+            {setting}
+            x, frozen = tf.Variable([1.0], use_resource={version == "TF2"}), tf.placeholder(tf.bool, [])
+            update = tf.assign(x, [2.0])
+            def updated():
+                with tf.control_dependencies([«update¦tf.assign(x, [2.0])»]):
+                    return tf.identity(x)
+            y = tf.cond(frozen, lambda: tf.identity(x), updated)
+            with tf.Session() as session:
+                session.run(x.initializer)
+                y.eval({{frozen: True}})
+            """,
+            says=("branch", "always runs"),
+            line="update = ",
+        )
+        for version, setting in CONTROL_FLOWS.items()
     ),
     Twins(
         "an increment in a traced function",

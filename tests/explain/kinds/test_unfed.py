@@ -1,4 +1,4 @@
-from tests.explain.twins import Twins, each
+from tests.explain.twins import CONTROL_FLOWS, Twins, each
 
 
 @each(
@@ -14,34 +14,23 @@ from tests.explain.twins import Twins, each
         line="labels = ",
         op="Placeholder",
     ),
-    Twins(
-        "an untaken branch under TF1 control flow",
-        """
-        training = tf.placeholder(tf.bool, [], name="training")
-        noise = «tf.placeholder(tf.float32, [])¦tf.placeholder_with_default(0.0, [])»
-        x = tf.constant(3.0)
-        y = tf.cond(training, lambda: x + noise, lambda: x)
-        with tf.Session() as session:
-            y.eval({training: False})
-        """,
-        says=("Only the true branch of", "outside"),
-        line="noise = ",
-        op="Placeholder",
-    ),
-    Twins(
-        "an untaken branch under TF2 control flow",
-        """
-        tf.compat.v1.enable_control_flow_v2()
-        training = tf.placeholder(tf.bool, [], name="training")
-        noise = «tf.placeholder(tf.float32, [])¦tf.placeholder_with_default(0.0, [])»
-        x = tf.constant(3.0)
-        y = tf.cond(training, lambda: x + noise, lambda: x)
-        with tf.Session() as session:
-            y.eval({training: False})
-        """,
-        says=("Only the true branch of", "outside"),
-        line="noise = ",
-        op="Placeholder",
+    *(
+        Twins(
+            f"an untaken branch under {version} control flow",
+            f"""
+            {setting}
+            training = tf.placeholder(tf.bool, [], name="training")
+            noise = «tf.placeholder(tf.float32, [])¦tf.placeholder_with_default(0.0, [])»
+            x = tf.constant(3.0)
+            y = tf.cond(training, lambda: x + noise, lambda: x)
+            with tf.Session() as session:
+                y.eval({{training: False}})
+            """,
+            says=("Only the true branch of", "outside"),
+            line="noise = ",
+            op="Placeholder",
+        )
+        for version, setting in CONTROL_FLOWS.items()
     ),
 )
 def test_the_fault_is_found_and_its_repair_is_not(twins, local_player, tmp_path):
