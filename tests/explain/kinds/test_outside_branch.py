@@ -20,7 +20,8 @@ from tests.explain.twins import CONTROL_FLOWS, Twins, each, each_healthy, play
             f"an update that a branch waits for under {version} control flow",
             f"""
             {setting}
-            x, frozen = tf.Variable([1.0], use_resource={version == "TF2"}), tf.placeholder(tf.bool, [])
+            x = tf.Variable([1.0], use_resource={version == "TF2"})
+            frozen = tf.placeholder(tf.bool, [])
             update = tf.assign(x, [2.0])
             def updated():
                 with tf.control_dependencies([«update¦tf.assign(x, [2.0])»]):
