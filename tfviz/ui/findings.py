@@ -4,7 +4,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from tfviz.explain.finding import Finding
-from tfviz.explain.naming import node_name
 from tfviz.graph.nodes import SourceLine
 from tfviz.player.changes import Change
 from tfviz.player.player import Player
@@ -99,15 +98,16 @@ class FindingsPanel(QWidget):
             links.addWidget(learn)
         links.addStretch()
         layout.addLayout(links)
-        for order in (finding.writes, finding.writes[::-1]) if finding.writes else ():
-            layout.addWidget(self._order_button(finding, order))
+        orders = finding.writes, finding.writes[::-1]
+        for name, order in zip(finding.write_names, orders, strict=False):
+            layout.addWidget(self._order_button(finding, name, order))
         card = QFrame()
         card.setProperty("role", "inset")
         card.setAccessibleName(finding.title)
         card.setLayout(layout)
         return card
 
-    def _order_button(self, finding: Finding, order: tuple[str, ...]) -> QWidget:
+    def _order_button(self, finding: Finding, name: str, order: tuple[str, ...]) -> QWidget:
         player = self._player
 
         def run() -> None:
@@ -115,6 +115,5 @@ class FindingsPanel(QWidget):
             player.run_first(order)
             player.controls.run()
 
-        name = node_name(player.graph, order[0])
-        short = name if len(name) <= 20 else f"…{name[-19:]}"
+        short = name if len(name) <= 24 else f"…{name[-23:]}"
         return button(f"Run {short} first", guarded(player, run), "small", order[0])

@@ -10,6 +10,7 @@ from tfviz.graph.nodes import TensorRef
 from tfviz.recording.keys import VariableAt
 
 ACTIONS = 2000
+BURST = 10  # Actions between two paintings, which would otherwise take most of the time.
 MOVES = ["F8"] * 6 + ["F7", "F5", "F5", "F4", "F6", "F10", "F11", "Shift+F11", "Ctrl+F10"]
 OTHER_KEYS = [
     *["Shift+F5", "Ctrl+T", "Ctrl+Z", "Shift+F9", "Ctrl+Shift+F9", "Ctrl+Alt+G", "Ctrl+U"],
@@ -56,7 +57,8 @@ def test_random_actions_leave_no_exception_stale_value_or_process(remote_user):
 
     def feed():
         text = chance.choices(LITERALS, [5, 5, 5, 2, 1, 1, 1])[0]
-        user.type(window.feeds.rows[chance.choice("xy")].field, text)
+        if row := window.feeds.rows.get(chance.choice("xy")):  # The initialiser has no inputs.
+            user.type(row.field, text)
 
     actions = {
         lambda: press(MOVES): 40,
@@ -64,18 +66,21 @@ def test_random_actions_leave_no_exception_stale_value_or_process(remote_user):
         lambda: click(window.canvas): 10,
         lambda: click(window.timeline.strip): 8,
         lambda: click(window.source.editor.viewport()): 2,
-        lambda: QTest.keyClick(window.entries, chance.choice([Qt.Key_Up, Qt.Key_Down])): 2,
+        lambda: QTest.keyClick(window.entries, chance.choice([Qt.Key_Up, Qt.Key_End])): 2,
         feed: 3,
-        user.settle: 10,
+        user.player.wait: 10,
     }
     checked = 0
     for number in range(ACTIONS):
         chance.choices(list(actions), list(actions.values()))[0]()
         if number == ACTIONS // 2:  # Another worker takes over, in the middle of a move.
             user.press("F5", "Ctrl+R", wait=False)
-        QApplication.processEvents()
+        if number % BURST == 0:
+            QApplication.processEvents()
+        user.player.pump()
         checked += loss_is_checked(user)
         assert window.timeline.strip.value() == user.player.cursor
-        assert user.dialog is None
+        assert user.player.problem_details == ""
     user.settle()
+    assert user.dialog is None
     assert checked > ACTIONS // 50

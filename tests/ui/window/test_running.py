@@ -90,6 +90,14 @@ def test_a_failed_op_is_named_with_its_line_and_its_finding_lights_the_path(regr
     assert regression.window.source.editor.line == 16
 
 
+def test_an_input_with_no_value_can_be_fed_at_random_from_its_notice(regression):
+    regression.type(regression.window.feeds.rows["x"].field, " ")
+    regression.click("Run")
+    regression.click("Feed random values and run")
+    assert regression.status.startswith("Finished")
+    assert regression.value("y") == "[0 -1 -2 -3]"
+
+
 def test_a_race_can_be_run_in_either_order(user):
     script = """
 import tensorflow as tf
@@ -102,9 +110,9 @@ with tf.Session() as session:
 """
     user.open(user.write("race.py", script))
     user.click("Run")
-    user.click("Run more first")
+    user.click("Run more (line 5) first")
     assert user.value("v") == "8"
-    user.click("Run double first")
+    user.click("Run double (line 4) first")
     assert user.value("v") == "5"
 
 

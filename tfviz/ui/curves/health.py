@@ -44,7 +44,7 @@ class HealthModel(QAbstractTableModel):
             descending = order is Qt.SortOrder.DescendingOrder
             rows.sort(key=lambda row: _sort_key(self._value(row, column)), reverse=descending)
         rows.sort(key=lambda row: row.name not in self._trainable)  # An optimizer's own come last.
-        if len(rows) == len(self.rows):
+        if rows and len(rows) == len(self.rows):
             self.rows = rows
             self.dataChanged.emit(self.index(0, 0), self.index(len(rows) - 1, len(_COLUMNS) - 1))
         else:

@@ -14,7 +14,8 @@ def likely_loss(player: Player) -> TensorRef | None:
 
     In that order, since the loss that a Keras step returns is a mean over all steps so far.
     """
-    graph, needed = player.graph, player.recording.needed
+    graph = player.graph
+    needed = graph.needed(output.tensor for output in player.outputs)
     targets = (link.target for link in graph.gradients if link.values.node in needed)
     outputs = sorted(player.outputs, key=lambda output: not _LOSS.search(output.name))
     candidates = [
@@ -29,8 +30,8 @@ def likely_loss(player: Player) -> TensorRef | None:
 
 def curve_name(player: Player, pin: TensorRef) -> str:
     fetched = next((output.name for output in player.outputs if output.tensor == pin), "")
-    name = fetched or tensor_name(player.graph, pin)
-    return "loss" if "/" in name and pin == likely_loss(player) else name
+    unnamed_loss = not player.graph.nodes[pin.node].alias and pin == likely_loss(player)
+    return fetched or ("loss" if unnamed_loss else tensor_name(player.graph, pin))
 
 
 def pin_loss(player: Player) -> None:

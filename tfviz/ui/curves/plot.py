@@ -50,8 +50,12 @@ class CurvePlot(QWidget):
         self.latest.setText(f"mean {latest}" if spread else latest)
         self.setAccessibleDescription(f"{self.latest.text()} at run {runs[-1]:.0f}")
         kept = outline(lines)
+        if self.chart.plot:
+            self.chart.plot.setLogMode(y=False)
         self.chart.draw_lines(runs[kept].astype(np.int64), lines[:, kept])
-        self.chart.plot.setLogMode(y=self._logarithmic and not spread and bool((lines > 0).any()))
+        has_logarithms = (np.isfinite(lines) & (lines > 0)).any(axis=1).all()
+        if self._logarithmic and has_logarithms and not (spread or (lines < 0).any()):
+            self.chart.plot.setLogMode(y=True)
         for line in self.chart.plot.listDataItems() if len(lines) <= _BOLD_LINES else ():
             line.curve.setSegmentedLineMode("on")  # A wide path is slow to stroke whole.
             line.opts["antialias"] = True

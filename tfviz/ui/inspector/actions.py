@@ -87,6 +87,7 @@ class Actions(Section):
         menu.addActions(others)
         self.more.setMenu(menu)
         self.setLayout(row(*self.buttons.values(), self.more, None, spacing=4))
+        self.setMinimumWidth(1)  # Large text must not widen the panel.
 
     def present(self, subject: Subject | None) -> None:
         super().present(subject)

@@ -8,6 +8,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from tfviz.explain.naming import node_name, source_of
+from tfviz.feeds.fills import Fill, fill
 from tfviz.graph.entries import Note, NoteKind
 from tfviz.graph.nodes import SourceLine
 from tfviz.player.changes import Change
@@ -115,6 +116,8 @@ class Notices(QObject):
         self._failure_text = f"The run stopped at {name}{place}: {failure.message}"
         offers: list[Offer] = [("Show the node", partial(self._show_node, failure.node))]
         offers += self._line_offer(source)
+        if failure.kind is FailureKind.UNFED:
+            offers.append(("Feed random values and run", self._run_with_random_feeds))
         kinds = {note.kind for note in player.model.notes} if player.model else set()
         if failure.kind is FailureKind.UNAVAILABLE and NoteKind.NEEDS_TRUST in kinds:
             offers.append(self._trust_offer())
@@ -157,6 +160,14 @@ class Notices(QObject):
 
     def _line_offer(self, line: SourceLine | None) -> tuple[Offer, ...]:
         return (("Show the line", lambda: self.source_requested.emit(line)),) if line else ()
+
+    def _run_with_random_feeds(self) -> None:
+        feeds = self._player.feeds
+        for seed, row in enumerate(feeds.rows):
+            name, spec = row.input.name, row.input.spec
+            if row.shape is None and not row.input.optional:
+                feeds.give(name, fill(Fill.RANDOM, spec, name, seed=seed), f"random, seed {seed}")
+        self._player.controls.run()
 
     def _show_node(self, name: str) -> None:
         self._player.view.reveal([name])

@@ -16,7 +16,7 @@ from tfviz.ui.window.sidebar import Sidebar
 from tfviz.ui.window.waiting import Waiting
 
 _LESSON_WIDTH = 330
-_WIDEST_SIDE = 0.3  # Of the window, unless the user drags it wider.
+_WIDEST_SIDE = 1 / 3  # Of the window, unless the user drags it wider.
 _HIGHEST_PANES = 0.6
 
 
