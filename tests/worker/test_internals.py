@@ -2,6 +2,8 @@
 
 import inspect
 
+import numpy as np
+import pytest
 import tensorflow as tf
 
 from tfviz.worker import internals
@@ -76,7 +78,7 @@ def test_the_functions_that_tracing_wraps_take_the_arguments_it_expects():
         internals.cond_v2.cond_v2: "pred",
         internals.tape.push_new_tape: "persistent",
         internals.record.record_operation: "op_type output_tensors input_tensors backward_function",
-        internals.ops.raise_from_not_ok_status: "e name",
+        internals.core._status_to_exception: "status",
         internals.op_callbacks.add_op_callback: "callback_fn",
         internals.nest.flatten_with_tuple_paths: "structure expand_composites",
     }
@@ -101,3 +103,27 @@ def test_eager_objects_tell_what_tracing_asks_of_them():
     model = keras.Sequential([keras.Input((1,), name="x"), keras.layers.Dense(1)])
     assert internals.keras_layer_of(model.inputs[0]).name == "x"
     assert sum(isinstance(part, keras.Model) for part in internals.keras_parts(model)) == 1
+
+
+def test_an_op_runs_by_name_and_its_result_is_seen_without_a_copy():
+    context, x = internals.eager_context(), tf.constant([[1.0, 2.0]])
+    (y,) = internals.execute_op(context, "", "Neg", [x], ("T", tf.float32.as_datatype_enum), 1)
+    assert type(y) is internals.EagerTensor
+    assert internals.shape_of(y) == (1, 2)
+    assert np.shares_memory(internals.view_of(y), internals.view_of(y))
+    with pytest.raises(internals.KernelError) as failed:
+        internals.execute_op(context, "", "MatMul", [x, x], (), 1)
+    assert failed.value.message
+
+
+def test_no_gradient_and_no_registered_gradient_are_told_apart():
+    assert internals.gradient_function("StopGradient") is None
+    with pytest.raises(LookupError):
+        internals.gradient_function("NoSuchOp")
+
+
+def test_a_session_callable_takes_feeds_and_gives_fetches_in_order():
+    with tf.Graph().as_default(), v1.Session() as session:
+        tf.negative(v1.placeholder(tf.int32, name="x"), "y")
+        options = internals.config_pb2.CallableOptions(feed=["x:0"], fetch=["y:0", "x:0"])
+        assert internals.session_callable(session, options)(np.array(2, np.int32)) == [-2, 2]
