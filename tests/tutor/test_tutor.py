@@ -1,6 +1,8 @@
 import pytest
 
 from tests.tutor.samples import SCRIPT, changed, line_of, write_lesson
+from tfviz.tutor.conditions import Condition
+from tfviz.tutor.jobs import finish
 from tfviz.tutor.sitting import Help
 from tfviz.tutor.tutor import Tutor
 
@@ -104,6 +106,7 @@ def test_a_broken_repair_is_explained_and_can_be_reset(course):
     course.save("def (")
     course.do(course.tutor.check)
     assert "model.py" in course.tutor.problem
+    assert "Reset the lesson's code" in course.tutor.problem
     sitting = course.do(course.tutor.reset_code)
     assert (sitting.ready, course.tutor.problem) == (True, "")
     assert sitting.stage.path.read_text() == SCRIPT
@@ -123,3 +126,29 @@ def test_markup_in_a_lesson_or_a_tensor_stays_text(course):
     assert "&lt;img src=x&gt;" in intro
     assert "&lt;b&gt;" in intro
     assert "<code>[[code]]</code> [[1], [2]]" in intro
+
+
+def test_a_scene_sets_up_the_picture_and_the_next_step_clears_it(course):
+    script = SCRIPT.replace("spare = ", 'v = tf.Variable(1.0, name="v")\nspare = ')
+    scene = "set v = 5\nadd noise 0.1\nfetch spare, v\nshow every op\nstep 2\nlight v\nselect a"
+    course.at(0, changed("open model.py", f"open model.py\n{scene}"), script)
+    player, view = course.player, course.player.view
+    assert (view.show_all, view.lit, view.selected, player.cursor) == (True, {"v"}, "a", 2)
+    claim = Condition.parse("spare is fetched and v != 5 and v = 5 within 1", 1)
+    assert finish(player, claim.test(player)).holds
+    course.do(course.tutor.turn_to, 1)
+    assert (view.show_all, view.lit, view.selected, player.cursor) == (False, set(), "", 0)
+    assert not finish(player, claim.test(player)).holds
+
+
+def test_findings_do_not_give_away_an_open_question(course):
+    text = changed("## Choose\n", "## Choose\n```scene\nunfeed a\nrun\n```\n")
+    findings = course.player.findings
+    findings.watch()
+    course.at(1, text)
+    assert findings.all == ()
+    assert course.do(course.tutor.answer, "1").solved
+    assert [finding.kind for finding in findings.all] == ["unfed"]
+    course.do(course.tutor.reset_step)
+    course.do(course.tutor.leave)
+    assert [finding.kind for finding in findings.all] == ["unfed"]

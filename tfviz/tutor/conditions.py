@@ -97,8 +97,9 @@ def _fetched(player: Player, name: str) -> Outcome:
 
 
 def _finding(player: Player, kind: str, name: str = "") -> Job[Outcome]:
-    yield from until(lambda: player.findings.current)
-    here = (found for found in player.findings.all if not found.entry)
+    while (findings := player.findings.current) is None:
+        yield
+    here = (found for found in findings if not found.entry)
     nodes = [found.node for found in here if found.kind == kind.lower()]
     if not nodes:
         return Outcome(False, f"Findings has no “{kind}”.")

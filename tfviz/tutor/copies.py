@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tfviz import limits
@@ -34,8 +34,9 @@ class Copies:
 
     @property
     def edited(self) -> bool:
-        with self._reporting():
+        with suppress(OSError):
             return any(self._differs(name) for name in self._scripts)
+        return False
 
     def turn_to(self, step: str) -> None:
         """Puts away the edits of the step before, and brings back this step's."""

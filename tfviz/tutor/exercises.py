@@ -49,10 +49,10 @@ class Fields:
         return [field for field, _ in self._groups if field.key == key]
 
     def optional(self, key: str) -> Field | None:
-        first, *others = self.every(key) or [None]
-        for again in filter(None, others):
-            raise LessonError(f"“{key}:” is given twice in this block.", again.line)
-        return first
+        fields = self.every(key)
+        if len(fields) > 1:
+            raise LessonError(f"“{key}:” is given twice in this block.", fields[1].line)
+        return fields[0] if fields else None
 
     def one(self, key: str) -> Field:
         field = self.optional(key)

@@ -57,7 +57,7 @@ class Prose:
                 pieces.append(html.escape(token.content[end : mark.start()]))
                 end, line = mark.end(), self._line_of(mark[0])
                 if player is None:
-                    pieces.append(html.escape(mark["node"] or "…"))
+                    pieces.append(f"<b>{html.escape(mark['node'] or '…')}</b>")
                 elif mark["node"]:
                     with located(line):
                         items.append(item_named(player, mark["node"]))

@@ -42,6 +42,15 @@ class Sitting:
         self.spoken_of: tuple[str, ...] = ()  # The cards and scopes to light up.
 
     @property
+    def in_place(self) -> bool:
+        """The player has the step's model open, at its entry if that still matters."""
+        task = self.page.exercise
+        changes_entry = isinstance(task, Task) and any(
+            action.form == actions.ENTRY for action in (*task.solution, *task.then)
+        )
+        return self.stage.is_open if changes_entry or self.solved else self.stage.on_entry
+
+    @property
     def pane(self) -> str:
         """Which of the panes under the graph the step speaks of."""
         edits = isinstance(self.page.exercise, Task) and self.page.exercise.edits
@@ -101,7 +110,7 @@ class Sitting:
         assert isinstance(task, Task)
         yield from self.stage.load()
         try:
-            if not self.stage.on_entry and not self._changes_entry(task):
+            if not self.in_place:
                 yield from self.stage.set()
             yield from self.stage.perform(task.then)
             verdict = yield from judging.judge_task(self._player, task)
@@ -114,7 +123,7 @@ class Sitting:
         task = self.page.exercise
         if not isinstance(task, Task) or not self._player.can_run:
             return
-        if self.stage.on_entry or (self.stage.is_open and self._changes_entry(task)):
+        if self.in_place:
             try:
                 verdict = yield from judging.judge_task(self._player, task)
             except LessonError:
@@ -162,10 +171,6 @@ class Sitting:
 
     def _still_drawn(self) -> list[str]:
         return [item for item in self.spoken_of if item in self._player.view.folding.items]
-
-    @staticmethod
-    def _changes_entry(task: Task) -> bool:
-        return any(action.form == actions.ENTRY for action in (*task.solution, *task.then))
 
 
 def _line(prose: Prose, player: Player | None) -> Job[Shown]:

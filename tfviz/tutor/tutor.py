@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from tfviz.errors import TfvizError
+from tfviz.errors import FeedError, TfvizError
 from tfviz.player.player import Player
 from tfviz.player.transport import Activity
 from tfviz.tutor import course
 from tfviz.tutor.copies import Copies
 from tfviz.tutor.faults import LessonError
 from tfviz.tutor.jobs import Job
-from tfviz.tutor.lesson import Lesson, Task
+from tfviz.tutor.lesson import Lesson, Question, Task
 from tfviz.tutor.progress import Progress
 from tfviz.tutor.sitting import Help, Sitting
 
@@ -41,9 +41,9 @@ class Tutor:
 
     @property
     def strayed(self) -> bool:
-        """The learner has opened another model than the step's."""
+        """The learner has gone to another model or entry than the step's."""
         resting = not self.busy and self.player.activity is not Activity.OPENING
-        return bool(self.sitting and resting and not self.sitting.stage.is_open)
+        return bool(self.sitting and resting and not self.sitting.in_place)
 
     @property
     def next_lesson(self) -> Lesson | None:
@@ -67,6 +67,7 @@ class Tutor:
     def leave(self) -> None:
         """The model stays open, to play with."""
         self.lesson = self.sitting = self._job = None
+        self.player.findings.withhold(False)
         self.player.view.light(())
         self.changed()
 
@@ -74,7 +75,7 @@ class Tutor:
         assert self.lesson and self._copies
         self.index = index
         self.sitting = Sitting(self.player, self.lesson, self.lesson.pages[index], self._copies)
-        self.progress.record(self.lesson, index)
+        self.progress.record(self.lesson, index, done=self.sitting.page.exercise is None)
         self._do(Sitting.begin)
 
     def reset_step(self) -> None:
@@ -126,6 +127,8 @@ class Tutor:
             self._glancing, self._glanced = True, state
         if self._job:
             self._advance(self._job, sitting, lesson)
+        asking = isinstance(sitting.page.exercise, Question) and not sitting.solved
+        player.findings.withhold(asking and sitting.stage.is_open)
         self.changed()
 
     def _advance(self, job: Job[None], sitting: Sitting, lesson: Lesson) -> None:
@@ -138,7 +141,14 @@ class Tutor:
                 self.progress.record(lesson, self.index, done=True)
         except TfvizError as error:
             self._job = None
-            if isinstance(error, LessonError) and not error.path:
-                # After an edit, a name that the lesson misses is not its author's mistake.
-                error.path = None if self._copies and self._copies.edited else lesson.path
-            self.problem = str(error)
+            self.problem = self._describe(error, lesson)
+
+    def _describe(self, error: TfvizError, lesson: Lesson) -> str:
+        """After an edit, a fault is more likely the learner's than the author's."""
+        if isinstance(error, FeedError):
+            return str(error)
+        if self._copies and self._copies.edited:
+            return f"{error} To undo your edits, choose “Reset the lesson's code” under ⋯."
+        if isinstance(error, LessonError):
+            error.path = error.path or lesson.path
+        return str(error)

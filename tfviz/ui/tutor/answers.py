@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QButtonGroup, QLineEdit, QRadioButton, QWidget
 from tfviz.player.player import Player
 from tfviz.tutor.lesson import ChoiceQuestion, ClickQuestion, ValueQuestion
 from tfviz.tutor.sitting import Sitting
+from tfviz.ui.look import follow_look, look
 from tfviz.ui.tutor.text import ProseLabel
 from tfviz.ui.widgets import ElidedLabel, button, column, row, set_role
 
@@ -92,6 +93,20 @@ class ChoiceBox(AnswerBox):
             layout.addLayout(line)
         layout.addWidget(self.check)
         self.setLayout(layout)
+        follow_look(self, self._restyle)
+        self._restyle()
+
+    def _restyle(self) -> None:
+        """Qt's own ring cannot be seen on a dark panel."""
+        theme, side = look().theme, look().px(6) * 2
+        self.setStyleSheet(f"""
+            QRadioButton::indicator {{
+                width: {side}px; height: {side}px; border-radius: {side // 2 + 1}px;
+                border: 1px solid {theme.muted.name()};
+            }}
+            QRadioButton::indicator:checked {{ background: {theme.accent.name()}; }}
+            QRadioButton::indicator:focus {{ border-color: {theme.accent.name()}; }}
+        """)
 
     @property
     def given(self) -> str | None:

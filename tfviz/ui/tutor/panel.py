@@ -157,7 +157,8 @@ class LessonPanel(QFrame):
             self._column.removeWidget(self.page)
             self.page.hide()
             self.page.deleteLater()
-        self.page, self._was_ready = sitting and PageView(self.tutor, sitting), False
+        self.page = PageView(self.tutor, sitting) if sitting else None
+        self._was_ready = False
         if self.page:
             self.page.submitted.connect(lambda: self._after_saving(self._submit))
             self.page.node_chosen.connect(self._go_to_node)
