@@ -28,6 +28,7 @@ __all__ = [
     "cond_v2",
     "config_pb2",
     "context",
+    "core",
     "deprecation",
     "function_type_utils",
     "gradients_util",
@@ -54,7 +55,7 @@ EagerTensor = ops.EagerTensor
 execute_op = pywrap_tfe.TFE_Py_Execute  # What `quick_execute` calls, without its Python overhead.
 shape_of = EagerTensor._shape_tuple
 view_of = EagerTensor._numpy  # As numpy, without a copy. It must not be written to.
-KernelError = core._NotOkStatusException
+KernelError = core._NotOkStatusException  # Raised by `execute_op` beside tf.errors.OpError.
 gradient_function = ops._gradient_registry.lookup
 default_graphs = ops._default_graph_stack
 

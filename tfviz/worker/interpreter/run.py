@@ -15,6 +15,7 @@ from tfviz.graph.nodes import Region, TensorRef
 from tfviz.recording.steps import Decision, Failure, FailureKind, RunStatus, Step
 from tfviz.worker import internals
 from tfviz.worker.internals import shape_of
+from tfviz.worker import internals
 from tfviz.worker.interpreter import eager
 from tfviz.worker.interpreter.draws import Draws
 from tfviz.worker.interpreter.eager import OpError, Tensor

@@ -89,6 +89,11 @@ def _check_size(path: Path, limit: int, what: str) -> None:
         )
 
 
+def _check_count(ops: int) -> None:
+    if ops > limits.NODES:
+        raise ModelError(f"The graph has {ops:,} ops, and the limit is {limits.NODES:,}.")
+
+
 def _binary(data: bytes) -> Found | None:
     """Protobuf reads much as any message, so the test is whether a graph comes out."""
     for kind, message_type in _MESSAGES.items():
@@ -96,7 +101,9 @@ def _binary(data: bytes) -> Found | None:
             message = message_type.FromString(data)
         except DecodeError:
             continue
-        if any(_OP_NAME.fullmatch(node.op) for node in _nodes(kind, message)[:10]):
+        nodes = _nodes(kind, message)
+        if any(_OP_NAME.fullmatch(node.op) for node in nodes[:10]):
+            _check_count(len(nodes))
             return Found(kind, message)
     return None
 
@@ -112,8 +119,7 @@ def _text(data: bytes) -> str:
 
 
 def _parse_text(text: str, message: Any) -> Any:
-    if (count := sum(1 for _ in _TEXT_NODE.finditer(text))) > limits.NODES:
-        raise ModelError(f"The graph has {count:,} ops, and the limit is {limits.NODES:,}.")
+    _check_count(sum(1 for _ in _TEXT_NODE.finditer(text)))
     try:
         return text_format.ParseLines(re.split(r"\r\n?|\n", text), message)
     except text_format.ParseError as error:
