@@ -50,7 +50,7 @@ def export(
     file = _hand_over(model, example_inputs)
     options = [f"--output={Path(path).resolve()}", *([f"--entry={entry}"] if entry else [])]
     options += [f"--fetch={name}" for name in ([fetch] if isinstance(fetch, str) else fetch)]
-    _run(file, ["export", str(file), *options])
+    _run(file, ["export", str(file), *options, *(["--values"] if example_inputs else [])])
 
 
 _windows: list[subprocess.Popen[bytes]] = []

@@ -221,3 +221,18 @@ def test_the_script_can_stop_at_the_first_step_that_is_not_finite(script):
     )
     assert [(entry.name, entry.calls) for entry in model.entries.values()] == [("training step", 5)]
     assert model.run() == {"loss": np.inf}
+
+
+@pytest.mark.parametrize(
+    ("code", "op"),
+    [
+        ("tf.constant([1, 2]) * tf.constant(1.5)", "Mul"),
+        ("tf.reshape(tf.range(6), [4, 2])", "Reshape"),
+        ("tf.reshape(np.arange(6.0), [4, 2])", "Reshape"),
+    ],
+)
+def test_an_op_that_fails_on_its_dtypes_or_its_values_is_drawn_too(script, code, op):
+    model = script(code)
+    (note,) = model.noted(NoteKind.BUILD_FAILED)
+    failed = model.graphs[note.entry].nodes[note.node]
+    assert (failed.op, len(failed.inputs)) == (op, 2)

@@ -9,9 +9,6 @@ from tests.worker.loaders.traced.playing import Opened, assert_close
 from tfviz import limits
 from tfviz.graph.entries import ModelRequest, NoteKind
 
-# Saved by Keras 2, but their expected values use the hard_sigmoid of Keras 3.
-COMPUTED_BY_KERAS_3 = {"h5_functional_lstm", "h5_reshape_to_rnn"}
-
 
 def problem_with(player, path):
     player.open(ModelRequest(str(path)))
@@ -20,26 +17,11 @@ def problem_with(player, path):
     return player.problem
 
 
-def test_every_keras_file_of_the_corpus_gives_its_values_or_says_what_is_missing(
-    local_player, corpus
-):
-    cases = {f.parent: json.loads(f.read_text()) for f in sorted(corpus.glob("*/case.json"))}
-    cases = {folder: case for folder, case in cases.items() if case["format"] in ("h5", "keras")}
-    assert len(cases) == 17
-    for folder, case in cases.items():
-        path = folder / case["model"]
-        if folder.name == "h5_weights_only":
-            assert "weights only" in problem_with(local_player, path)
-            continue
-        model = Opened(local_player, path, keras=3 if folder.name in COMPUTED_BY_KERAS_3 else None)
-        assert model.default == "predict"
-        if not case["runs"]:
-            assert "weights are missing" in model.entries["predict"].notices[0]
-            assert any(node.op == "MatMul" for node in model.graphs["predict"].nodes.values())
-            continue
-        outputs = model.run(**np.load(folder / "feeds.npz"))
-        for name, expected in np.load(folder / "expected.npz").items():
-            np.testing.assert_allclose(outputs[name], expected, 1e-3, 1e-4, err_msg=folder.name)
+@pytest.mark.parametrize("name", ["h5_functional_lstm", "h5_reshape_to_rnn"])
+def test_old_recurrent_models_give_the_values_of_keras_3_when_asked(local_player, corpus, name):
+    (path,) = (corpus / name).glob("*.h5")
+    outputs = Opened(local_player, path, keras=3).run(**np.load(path.with_name("feeds.npz")))
+    assert_close(outputs["output"], np.load(path.with_name("expected.npz"))["output"])
 
 
 def small_model(keras, *more):
@@ -140,6 +122,11 @@ def test_bad_files_get_a_message(local_player, saved, tmp_path, monkeypatch):
     cut = tmp_path / "cut.keras"
     cut.write_bytes(saved.read_bytes()[:3000])
     assert "cut short" in problem_with(local_player, cut)
+
+    import keras
+
+    small_model(keras).save_weights(tmp_path / "only.weights.h5")
+    assert "weights only" in problem_with(local_player, tmp_path / "only.weights.h5")
 
     def enlarge(layer, _):
         layer["config"]["units"] = 10**11

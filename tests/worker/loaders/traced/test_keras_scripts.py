@@ -107,7 +107,9 @@ def test_a_model_that_is_only_defined_and_compiled_can_be_fed_and_trained(script
     assert list(model.entries) == ["predict", "forward (training)", "train step"]
     assert model.run(a=[[1, 2]], b=[[3]]) == {"output": 6}
     assert model.run("train step", a=[[1, 2]], b=[[3]], y=[[5]]) == {"loss": 1}
-    (kernel,) = (value for name, value in model.variables.items() if name.endswith("kernel"))
+    (kernel,) = (
+        value for name, value in model.variables.items() if "sequential" in name and value.ndim == 2
+    )
     assert_close(kernel[:, 0], [0.8, 0.6, 0.4])
 
 
@@ -166,3 +168,11 @@ def test_a_layer_that_draws_in_predict_gives_the_scripts_numbers(script):
         np.savez("computed", output=model.predict(np.ones((3, 2)), verbose=0))
     """)
     assert_close(model.run()["output"], model.computed["output"])
+
+
+def test_a_model_defined_before_the_script_raises_still_opens(script):
+    model = script("""
+        model = tf.keras.Sequential([tf.keras.Input((2,)), tf.keras.layers.Dense(1)])
+        tf.keras.optimizers.Adam(lr=0.1)
+    """)
+    assert model.default == "predict" and model.noted(NoteKind.SCRIPT_RAISED)

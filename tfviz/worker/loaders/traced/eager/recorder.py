@@ -47,7 +47,8 @@ class Recorder:
                 (internals.backprop, "_gradient_function", self._gradient_of_op),
                 (internals.record, "record_operation", self._rule_recorded),
                 (internals.AtomicFunction, "call_flat", self._function_called),
-                (internals.ops, "raise_from_not_ok_status", self._op_failed),
+                (internals.core, "_status_to_exception", self._fast_path_failed),
+                (internals.pywrap_tfe, "TFE_Py_Execute", self._slow_path),
             ):
                 stack.enter_context(wrapped(owner, name, around))
             with internals.context.eager_mode():  # Or the slower path of ops would not report.
@@ -176,17 +177,25 @@ class Recorder:
             self._add(step, place, function.graph.name.lstrip("_"))
         return outputs
 
-    def _op_failed(self, fail: Any, status: Any, name: Any) -> None:
-        frames = (frame for frame in self._sources.frames() if raw_calls.op_of(frame.f_code))
-        caller = next(frames, None) if self._is_listening else None
-        place = self._stack.place()
+    def _fast_path_failed(self, make_error: Any, status: Any) -> Any:
+        error = make_error(status)
+        self._op_failed(error)
+        return error
+
+    def _slow_path(self, execute: Any, *args: Any) -> Any:
         try:
-            fail(status, name)
+            return execute(*args)
         except tf.errors.OpError as error:
-            if caller is not None and place.site and not place.is_chore:
-                with self._ledger.capturing():
-                    self._keep_failure(error, caller, place)
+            self._op_failed(error)
             raise
+
+    def _op_failed(self, error: Any) -> None:
+        if self._is_listening:
+            with self._ledger.capturing():
+                frames = (each for each in self._sources.frames() if raw_calls.op_of(each.f_code))
+                caller, place = next(frames, None), self._stack.place()
+                if caller is not None and place.site and not place.is_chore:
+                    self._keep_failure(error, caller, place)
 
     def _keep_failure(self, error: Any, caller: FrameType, place: Place) -> None:
         """It joins the log only if it turns out to have ended the script."""
