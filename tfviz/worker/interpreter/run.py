@@ -15,7 +15,6 @@ from tfviz.graph.nodes import Region, TensorRef
 from tfviz.recording.steps import Decision, Failure, FailureKind, RunStatus, Step
 from tfviz.worker import internals
 from tfviz.worker.internals import shape_of
-from tfviz.worker import internals
 from tfviz.worker.interpreter import eager
 from tfviz.worker.interpreter.draws import Draws
 from tfviz.worker.interpreter.eager import OpError, Tensor
