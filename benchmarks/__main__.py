@@ -7,7 +7,16 @@ import sys
 
 from tfviz.player.link import TENSORFLOW_DEFAULTS
 
-BENCHMARKS = ("starting", "opening", "recording", "training", "looping", "browsing", "scaling")
+BENCHMARKS = (
+    "starting",
+    "opening",
+    "recording",
+    "training",
+    "looping",
+    "browsing",
+    "scaling",
+    "leaking",
+)
 
 
 def main(names):
