@@ -9,6 +9,7 @@ from tfviz.cli import main
 def lesson(capsys, monkeypatch, tmp_path):
     """Gives the exit code, stdout and stderr. The worker runs in this process."""
     monkeypatch.setattr("tfviz.player.shelf.Workers", LocalWorkers)
+    monkeypatch.setattr("os.cpu_count", lambda: 1)  # One process runs one script at a time.
     monkeypatch.setattr("platformdirs.user_data_path", lambda *_, **__: tmp_path / "data")
 
     def call(*words):

@@ -1,7 +1,9 @@
 """`tfviz lesson`."""
 
+import os
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -12,6 +14,8 @@ from tfviz.errors import TfvizError
 
 if TYPE_CHECKING:
     from tfviz.tutor.lesson import Lesson
+
+_MOST_AT_ONCE = 4  # Lessons being verified. Most of the time goes to starting TensorFlow.
 
 Target = Annotated[
     str | None,
@@ -58,14 +62,22 @@ def _verify(lessons: Sequence["Lesson"]) -> None:
     from tfviz.player.player import Player
     from tfviz.tutor.verifying import verify
 
+    def play(lesson: "Lesson") -> Sequence[TfvizError]:
+        with TemporaryDirectory(prefix="tfviz-") as scratch, Player() as player:
+            return verify(player, lesson, Path(scratch))
+
     faulty = 0
-    with TemporaryDirectory(prefix="tfviz-") as scratch, Player(interactive=True) as player:
-        for lesson in lessons:
-            faults = verify(player, lesson, Path(scratch))
-            faulty += bool(faults)
-            print(f"{'FAILED' if faults else 'ok':6}  {lesson.name}", flush=True)
-            for fault in faults:
-                print(fault, file=sys.stderr, flush=True)
+    at_once = min(len(lessons), os.cpu_count() or 1, _MOST_AT_ONCE)
+    with ThreadPoolExecutor(at_once) as pool:
+        results = pool.map(play, lessons) if at_once > 1 else map(play, lessons)
+        try:
+            for lesson, faults in zip(lessons, results, strict=True):
+                faulty += bool(faults)
+                print(f"{'FAILED' if faults else 'ok':6}  {lesson.name}", flush=True)
+                for fault in faults:
+                    print(fault, file=sys.stderr, flush=True)
+        finally:
+            pool.shutdown(cancel_futures=True)
     if faulty:
         raise TfvizError(f"{faulty} of {len(lessons)} lessons did not play to the end.")
 
