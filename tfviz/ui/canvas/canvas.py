@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QHelpEvent,
@@ -41,6 +41,7 @@ _ARROWS = {
 _PAN_STEP = 80
 _LOOK_AHEAD = 150  # Pixels kept free beyond a running node that the view has to follow.
 _MOST_IN_LEGEND = 300
+_LEGEND_ROOM = 40  # For one row of it.
 _MOST_ANCHORS = 200
 
 
@@ -189,6 +190,10 @@ class GraphCanvas(Viewport):
         if self._player.entry:
             return "There is nothing to draw here. Choose another entry, or show every op."
         return "Open a model, or drop one here, to see its graph."
+
+    def _room(self) -> QSize:
+        has_legend = self._shows_legend or self._player.view.by_device
+        return self.size() - QSize(0, _LEGEND_ROOM * has_legend)
 
     def _paint_legend(self, painter: QPainter, appearance: Appearance) -> None:
         items = appearance.layout.items_in(self.shown_rect())[:_MOST_IN_LEGEND]

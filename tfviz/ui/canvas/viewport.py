@@ -1,6 +1,6 @@
 """A widget that pans and zooms over a layout."""
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QInputDevice, QNativeGestureEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
@@ -109,7 +109,7 @@ class Viewport(QWidget):
         self._least_fit = least
         layout, camera = self.graph_layout, self._camera
         if layout and layout.items:
-            camera = fitting(layout.bounds, self.size(), least)
+            camera = fitting(layout.bounds, self._room(), least)
             if camera.x > 0:  # Too wide to fit: begin at the first input.
                 camera = camera.including(layout.box(layout.items[0].id), self.size())
         self._move(camera)
@@ -119,6 +119,10 @@ class Viewport(QWidget):
             least = min(0.25, fitting(self.graph_layout.bounds, self.size()).zoom / 2)
             zoom = min(MOST_ZOOM, max(least, self._camera.zoom * factor))
             self.set_camera(self._camera.zoomed(zoom, around))
+
+    def _room(self) -> QSize:
+        """What a fitted graph may fill."""
+        return self.size()
 
     def _middle(self) -> QPointF:
         return QRectF(self.rect()).center()
