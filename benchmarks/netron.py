@@ -15,12 +15,6 @@ FLAGS = [
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
-# Answers Netron's questions as soon as it asks them, and says when the graph is on show.
-DRAWN = """() => {
-    const button = document.getElementById("message-button");
-    if (button && button.offsetParent) button.click();
-    return document.body.className === "default" && document.querySelector("#origin .node");
-}"""
 
 
 def seconds_to_draw(path):
@@ -32,7 +26,12 @@ def seconds_to_draw(path):
             page = playwright.chromium.launch(executable_path=chromium, args=FLAGS).new_page()
             began = time.perf_counter()
             page.goto(f"http://{host}:{port}")
-            page.wait_for_function(DRAWN, polling=20, timeout=300_000)
+            question, drawn = page.locator("#message-button"), page.locator("body.default .node")
+            while not drawn.count():
+                assert time.perf_counter() - began < 60, "Netron drew nothing."
+                if question.is_visible():
+                    question.click()
+                time.sleep(0.05)
             return time.perf_counter() - began
     finally:
         netron.stop()

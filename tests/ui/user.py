@@ -21,6 +21,7 @@ class User:
         self.start()
 
     def start(self):
+        QApplication.instance().setStyleSheet("")  # As in a new process.
         self.window = MainWindow(self.player, Settings(self.folder / "settings"))
         self.window.showNormal()
         self.window.resize(1280, 720)

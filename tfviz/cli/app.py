@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from tfviz.cli.explain import explain
+from tfviz.cli.export import export
 from tfviz.cli.info import info
 from tfviz.cli.lesson import lesson
 from tfviz.cli.run import run
@@ -19,6 +20,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "info": info,
     "run": run,
     "explain": explain,
+    "export": export,
     "lesson": lesson,
 }
 

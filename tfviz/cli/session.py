@@ -57,6 +57,7 @@ class Session:
             player.fetch([*(output.name for output in player.outputs), also_needed])
             self.settle()
         self.tell()
+        player.controls.go_to(0)  # A snapshot opens where it was saved.
         if choices.repeat > 1:
             player.train(choices.repeat - 1, health=False)
             self.settle()

@@ -16,6 +16,7 @@ from tfviz.player.changes import Announcer, Change
 from tfviz.player.inbox import Inbox
 from tfviz.player.model import Model
 from tfviz.player.shelf import Shelf
+from tfviz.player.snapshot_link import SnapshotLink
 from tfviz.player.transport import Activity, Transport
 from tfviz.recording.recording import Recording
 from tfviz.recording.steps import RunStatus
@@ -68,6 +69,7 @@ class Findings:
         self._player = player
         self._thread = ThreadPoolExecutor(1, "tfviz findings")
         self._watching = False
+        self.withheld = False  # They would give away the answer to a lesson's question.
         self._all: tuple[Finding, ...] = ()
         self._by_node: dict[str, list[Finding]] = {}
         self._subject: object = None
@@ -79,12 +81,12 @@ class Findings:
     def all(self) -> tuple[Finding, ...]:
         """While `busy`, these may still be about the run before."""
         self.watch()
-        return self._all
+        return () if self.withheld else self._all
 
     def of(self, node: str) -> Sequence[Finding]:
         """Those at a node of the open graph."""
         self.watch()
-        return self._by_node.get(node, ())
+        return () if self.withheld else self._by_node.get(node, ())
 
     @property
     def busy(self) -> bool:
@@ -92,11 +94,16 @@ class Findings:
         return self._job is not None or (self._watching and under_way)
 
     @property
-    def current(self) -> bool:
-        """Whether `all` is about the run as it stands, even before its change is announced."""
+    def current(self) -> tuple[Finding, ...] | None:
+        """Those about the run as it stands, withheld or not; None while they are being sought."""
         self.watch()
         self._changed(Change.RUN)
-        return not self.busy
+        return None if self.busy else self._all
+
+    def withhold(self, withheld: bool) -> None:
+        if withheld != self.withheld:
+            self.withheld = withheld
+            self._player.announce(Change.FINDINGS)
 
     def collect(self) -> tuple[Finding, ...]:
         """Waits until the player rests and the findings are complete."""
@@ -139,7 +146,11 @@ class Findings:
         if state == self._state:
             return False
         self._state = state
-        self._begin(evidence_of(self._player), self._other_entries(model))
+        if isinstance(link := model.link, SnapshotLink):
+            self._begin(lambda: link.findings)
+        else:
+            evidence, others = evidence_of(self._player), self._other_entries(model)
+            self._begin(lambda: tidy([*survey(evidence), *others()]))
         return True
 
     def _other_entries(self, model: Model) -> Callable[[], list[Finding]]:
@@ -172,10 +183,10 @@ class Findings:
 
         return look
 
-    def _begin(self, evidence: Evidence, others: Callable[[], list[Finding]]) -> None:
+    def _begin(self, seek: Callable[[], tuple[Finding, ...]]) -> None:
         if self._job:
             self._job.cancel()
-        job = self._job = self._thread.submit(lambda: tidy([*survey(evidence), *others()]))
+        job = self._job = self._thread.submit(seek)
         job.add_done_callback(lambda _: self._player.inbox.post(lambda: self._finish(job)))
 
     def _finish(self, job: Future[tuple[Finding, ...]]) -> None:

@@ -8,6 +8,8 @@ from tfviz.graph.entries import Entry, ModelRequest, Note, SourceFile
 from tfviz.graph.graph import Graph
 from tfviz.player.choices import Choices
 from tfviz.player.link import Link
+from tfviz.player.snapshot_link import SnapshotLink
+from tfviz.recording.snapshot.contents import Contents
 
 SCRIPT_SUFFIXES = (".py", ".ipynb")
 OUTPUT_CHARACTERS = 1 << 20  # Of what a script prints, only the end is kept.
@@ -27,7 +29,6 @@ class Model:
     tensorflow: str = ""  # Its version, once it has started.
     loading: bool = True
     alive: bool = True  # False once its link has ended: it can be seen, but not run.
-    recorded: bool = False  # A snapshot: it can be stepped, but takes no new values.
     choices: Choices = field(default_factory=Choices)
     _graphs_by_id: dict[int, Graph] = field(default_factory=dict)
 
@@ -38,6 +39,16 @@ class Model:
     @property
     def is_script(self) -> bool:
         return self.path.suffix.lower() in SCRIPT_SUFFIXES
+
+    @property
+    def recorded(self) -> bool:
+        """A snapshot: it can be stepped, but takes no new values."""
+        return isinstance(self.link, SnapshotLink)
+
+    @property
+    def snapshot(self) -> Contents | None:
+        read = self.link.snapshot if isinstance(self.link, SnapshotLink) else None
+        return read.contents if read else None
 
     def add_entry(self, found: messages.EntryFound) -> None:
         if found.graph is not None:

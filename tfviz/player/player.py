@@ -18,6 +18,7 @@ from tfviz.player import names
 from tfviz.player.breaks import Breaks
 from tfviz.player.changes import Announcer, Change
 from tfviz.player.choices import Choices
+from tfviz.player.comparison import Comparison
 from tfviz.player.controls import Controls
 from tfviz.player.explanations import Explanations
 from tfviz.player.feeds import Feeds
@@ -32,6 +33,7 @@ from tfviz.player.transport import Activity, Transport
 from tfviz.player.view import View
 from tfviz.recording.keys import Before, StepTensor, VariableAt
 from tfviz.recording.recording import NodeState, Recording
+from tfviz.recording.snapshot.contents import SavedView
 
 STOP_PATIENCE = 5.0  # Seconds after which a worker that ignores Stop is ended.
 
@@ -63,6 +65,7 @@ class Player:
         self.budget = limits.DEFAULT_RECORDING_BYTES
         self.findings = Findings(self)
         self.explanations = Explanations(self, self.gradients)
+        self.comparison = Comparison(self)
         self.problem = ""
         self.problem_details = ""  # A traceback, if the fault is tfviz's own.
         self._choices = Choices()
@@ -138,8 +141,9 @@ class Player:
 
     def fetch(self, fetches: Iterable[str]) -> None:
         """With no names, the entry's own outputs."""
-        self._require_changeable()
         outputs = tuple(Output(name, self.find(name)) for name in fetches)
+        if not all(self.recording.steps_of(output.tensor.node) for output in outputs):
+            self._require_changeable()  # A snapshot can give only what it recorded.
         self._keep_if_ended()
         self._choices.outputs = outputs
         self._load_entry(same_model=True)
@@ -280,6 +284,7 @@ class Player:
         self.view.close()
         self.findings.close()
         self.explanations.close()
+        self.comparison.close()
 
     def __enter__(self) -> "Player":
         return self
@@ -303,6 +308,8 @@ class Player:
             if model is not previous:
                 self.training.clear(pins_too=not same_model)
             self._load_entry(same_model=same_model)
+            if model and model.snapshot and not model.loading:
+                self._reopen_as(model.snapshot.view)
             self.announce(Change.MODEL | Change.OUTPUT)
 
     def received(self, event: messages.Event) -> None:
@@ -336,8 +343,15 @@ class Player:
         self.announce(Change.PROBLEM)
 
     def _settled(self) -> bool:
-        parts = (self.tensors, self.view, self.findings, self.explanations)
+        parts = (self.tensors, self.view, self.findings, self.explanations, self.comparison)
         return self.activity is Activity.IDLE and not any(part.busy for part in parts)
+
+    def _reopen_as(self, saved: SavedView) -> None:
+        self.view.adopt(saved)
+        self.gradients.ask(saved.gradient_of, saved.gradient_only)
+        if self.can_run:
+            self.controls.go_to(1)  # Brings every step.
+            self.controls.go_to(saved.cursor)
 
     def _load_entry(self, *, same_model: bool) -> None:
         model, entry, graph = self.model, None, Graph()

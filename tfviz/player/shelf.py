@@ -1,5 +1,6 @@
 """Holds the open model, and keeps it open until its successor has something to show."""
 
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
@@ -12,7 +13,10 @@ from tfviz.player.changes import Announcer, Change
 from tfviz.player.inbox import Inbox
 from tfviz.player.link import Workers
 from tfviz.player.model import SCRIPT_SUFFIXES, Model
+from tfviz.player.snapshot_link import SnapshotLink
+from tfviz.recording.snapshot.reading import is_snapshot
 
+WINDING_UP_SECONDS = 20.0  # For reporting what a stopped script had built.
 _NEEDS_TENSORFLOW_TO_DRAW = (*SCRIPT_SUFFIXES, ".keras", ".h5", ".hdf5")
 
 
@@ -61,11 +65,17 @@ class Shelf:
         path = Path(request.path).expanduser().absolute()
         request = replace(request, path=str(path))
         quick = path.suffix.lower() not in _NEEDS_TENSORFLOW_TO_DRAW
-        link = self.workers.take(drawn_without_tensorflow=quick)
+        link = (
+            SnapshotLink()
+            if is_snapshot(path)
+            else self.workers.take(drawn_without_tensorflow=quick)
+        )
         model = self.incoming = Model(request, link, tensorflow=link.version)
         self.failed = None
         self.progress = f"Opening {path.name}…" if link.ready else "Starting TensorFlow…"
         model.link.on_event = self._receiver(model)
+        if link.ready:
+            _enforce_time_limit(model)
         model.link.send(messages.Open(request))
         self._announce(Change.ACTIVITY | Change.OUTPUT)
 
@@ -101,6 +111,7 @@ class Shelf:
         match event:
             case messages.Ready(version):
                 model.tensorflow = version
+                _enforce_time_limit(model)
                 self._announce(Change.ACTIVITY)
             case messages.Working(text):
                 self.progress = text
@@ -165,7 +176,7 @@ class Shelf:
             problem = problem or f"{model.path.name} holds no graph."
         if problem:
             self._reader.report(problem)
-        if self._keep_spare:
+        if self._keep_spare and not model.recorded:
             self.workers.warm()
         self._announce(Change.ACTIVITY | Change.MODEL | Change.OUTPUT)
 
@@ -181,3 +192,17 @@ class Shelf:
         else:
             self._reader.model_changed(model)
             self._reader.report(problem)
+
+
+def _enforce_time_limit(model: Model) -> None:
+    """The loader stops a script by itself, but cannot reach into a kernel that never returns."""
+
+    def end_if_stuck() -> None:
+        if model.loading:
+            model.link.close("it was stuck at the time limit, so its process was ended")
+
+    if model.request.time_limit is not None and model.is_script:
+        patience = min(model.request.time_limit + WINDING_UP_SECONDS, threading.TIMEOUT_MAX)
+        timer = threading.Timer(patience, end_if_stuck)
+        timer.daemon = True
+        timer.start()

@@ -41,6 +41,7 @@ class Tensors:
         self._wanted: list[TensorKey] = []
         self._asked: set[TensorKey] = set()
         self._retired = False
+        self.peeks_missed = 0  # Counts the summaries that were wanted and are on their way.
 
     @property
     def busy(self) -> bool:
@@ -53,6 +54,7 @@ class Tensors:
         if key in self._summaries:
             self._summaries.move_to_end(key)
             return self._summaries[key]
+        self.peeks_missed += self._link is not None
         if key not in self._asked and self._link:
             if not self._wanted:
                 self._inbox.post(self._send_for_wanted)

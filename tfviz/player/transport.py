@@ -2,7 +2,8 @@
 
 import itertools
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 
 from tfviz import messages
@@ -94,6 +95,15 @@ class Transport:
         self.cursor = max(0, min(position, len(self.recording.steps)))
         self.pause = ""
         self._announce(Change.CURSOR)
+
+    @contextmanager
+    def glancing_at(self, position: int) -> Iterator[None]:
+        """Moves the cursor for the block alone, telling no one. The block must not pump."""
+        cursor, self.cursor = self.cursor, position
+        try:
+            yield
+        finally:
+            self.cursor = cursor
 
     def begin(self, activity: Activity, command: messages.Command) -> None:
         if self._link:

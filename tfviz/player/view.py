@@ -11,6 +11,7 @@ from tfviz.layout.folding import Folding
 from tfviz.layout.result import Layout
 from tfviz.player.changes import Announcer, Change
 from tfviz.player.inbox import Inbox
+from tfviz.recording.snapshot.contents import SavedView
 
 
 class Trace(StrEnum):
@@ -97,13 +98,26 @@ class View:
             self._traced = frozenset({node, *follow(node)} if node else ())
         return self._traced
 
+    @property
+    def choices(self) -> dict[str, bool]:
+        return dict(self._choices)
+
+    def adopt(self, saved: SavedView) -> None:
+        self._choices, self.by_device = dict(saved.scopes), saved.by_device
+        self.selected, self._traced = saved.selected, None
+        self.set_show_all(saved.show_all)
+
     def warm(self) -> None:
         self._engine.warm()
 
     def show(self, graph: Graph, fetches: Sequence[TensorRef], *, same_model: bool) -> None:
         if not same_model:
             self._choices, self.trace = {}, Trace.NONE
-        if graph is not self._graph:
+        # An outline stays on show until its twin with shapes has been laid out.
+        alike = (
+            graph.nodes.keys() == self._graph.nodes.keys() and graph.regions == self._graph.regions
+        )
+        if graph is not self._graph and not (same_model and alike):
             self._layout = None
             self.lit = frozenset(self.lit & graph.nodes.keys() if same_model else ())
             self.revealed = ()

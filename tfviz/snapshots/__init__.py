@@ -1,1 +1,1 @@
-"""Writes each export format."""
+"""Writes the player's graph and run to a file, with one module for each format."""

@@ -47,18 +47,17 @@ class Appearance(Commands):
             ),
             self.add("Usual text size", "Ctrl+0", lambda: self._set_scale(1.0)),
         ]
-        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply)
-        self._apply()
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self.apply)
 
     def _set_theme(self, name: ThemeChoice) -> None:
         self._kept.theme = name
-        self._apply()
+        self.apply()
 
     def _set_scale(self, scale: float) -> None:
         self._kept.scale = scale
-        self._apply()
+        self.apply()
 
-    def _apply(self) -> None:
+    def apply(self) -> None:
         system_is_dark = QGuiApplication.styleHints().colorScheme() is Qt.ColorScheme.Dark
         system = "dark" if system_is_dark else "light"
         look().apply(system if self._kept.theme == "system" else self._kept.theme, self._kept.scale)

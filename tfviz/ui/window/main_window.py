@@ -61,6 +61,7 @@ class MainWindow(QMainWindow):
         self.navigating = Navigating(self)
         self._make_frame()
         self._connect()
+        self.appearance.apply()  # Last, since a styled widget is styled anew by each new parent.
         self.setAcceptDrops(True)
         self._retitle()
         self.welcome.setFocus()

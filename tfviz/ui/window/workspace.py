@@ -16,7 +16,7 @@ from tfviz.ui.window.sidebar import Sidebar
 from tfviz.ui.window.waiting import Waiting
 
 _LESSON_WIDTH = 330
-_WIDEST_SIDE = 1 / 3  # Of the window, unless the user drags it wider.
+_WIDEST = {"left": 0.26, "right": 1 / 3}  # Of the window, unless the user drags it wider.
 _HIGHEST_PANES = 0.6
 
 
@@ -100,7 +100,7 @@ class Workspace(QSplitter):
             "right": layout.right,
         }
         left, right = (
-            _scaled(size, width * _WIDEST_SIDE) * self._is_shown(side)
+            _scaled(size, width * _WIDEST[side]) * self._is_shown(side)
             for side, size in wanted.items()
         )
         self.setSizes([left, width - left - right - bool(left) - bool(right), right])

@@ -1,0 +1,130 @@
+"""Makes sure that everything a snapshot refers to is in it."""
+
+import math
+from collections.abc import Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+import numpy as np
+
+from tfviz import limits
+from tfviz.graph.graph import Graph
+from tfviz.graph.nodes import NO_VALUE, RegionKind, TensorRef
+from tfviz.recording.arrays import dtype_named
+from tfviz.recording.snapshot.contents import Contents, StoredArray, StoredTensor
+
+_HOLDERS = {
+    RegionKind.BRANCH: RegionKind.CHOICE,
+    RegionKind.CONDITION: RegionKind.LOOP,
+    RegionKind.BODY: RegionKind.LOOP,
+}
+_LOOP_BACK = ("NextIteration", "RefNextIteration")
+_MOST_AXES = 64  # numpy's own limit.
+
+
+class DamageError(Exception):
+    """Its text is a clause that says what is wrong."""
+
+
+def require(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise DamageError(otherwise)
+
+
+def check_contents(contents: Contents) -> None:
+    graph, entry, view = contents.graph, contents.entry, contents.view
+    require(0 < len(graph.nodes) <= limits.NODES, "its graph has no ops, or too many")
+    require(len(contents.steps) <= limits.STEPS, "it has too many steps")
+    _check_regions(graph)
+    _check_nodes(graph)
+    _check_tensors(graph, [*(item.tensor for item in entry.inputs + entry.outputs)])
+    _check_tensors(graph, [*contents.fed, *contents.ignored, view.gradient_of, view.gradient_only])
+    check_names(graph, [*contents.planned, *(variable.name for variable in entry.variables)])
+    check_names(graph, (name for step in contents.steps for name in (step.node, *step.writes)))
+    check_names(graph, [contents.failure.node] if contents.failure else [])
+    for decision in contents.decisions:
+        require(decision.choice in graph.regions, "a decision belongs to no branch")
+    require(0 <= view.cursor <= len(contents.steps), "its cursor lies outside the run")
+    if view.in_sight:
+        left, top, right, bottom = view.in_sight
+        require(1 <= right - left < 1e12 and 1 <= bottom - top < 1e12, "its view shows nothing")
+    require(not any(file.path for file in contents.sources), "a source file has a path")
+
+
+def check_names(graph: Graph, names: Iterable[str]) -> None:
+    for name in names:
+        if name not in graph.nodes:
+            raise DamageError(f"it refers to an op {name[:80]} that its graph lacks")
+
+
+def check_index(
+    index: Iterable[StoredTensor], layouts: Mapping[str, tuple[np.dtype[Any], int]]
+) -> None:
+    arrays: set[StoredArray | None] = set()
+    for tensor in index:
+        require((tensor.entries is None) != (tensor.summary is None), "a tensor has no value")
+        thumbnail = tensor.summary and tensor.summary.thumbnail
+        arrays |= {tensor.entries, thumbnail}
+        if tensor.summary:
+            figures = (tensor.summary.minimum, tensor.summary.maximum)
+            require(figures.count(None) != 1, "a summary has half a range")
+        if thumbnail:
+            plane = len(thumbnail.shape) == 2 and all(thumbnail.shape)
+            require(plane and thumbnail.dtype == "float32", "a thumbnail is no picture")
+    for array in filter(None, arrays):
+        require(array.file in layouts, f"{array.file[:80]} is missing")
+        _check_array(array, *layouts[array.file])
+
+
+def _check_array(array: StoredArray, stored: np.dtype[Any], count: int) -> None:
+    wrong = f"a tensor does not fit {array.file}"
+    require(len(array.shape) <= _MOST_AXES, wrong)
+    require(min((array.start, *array.shape, *array.lengths)) >= 0, wrong)
+    require(math.prod(side or 1 for side in array.shape) < 1 << 56, wrong)
+    size = math.prod(array.shape)
+    if array.dtype == "string":
+        require(stored == np.uint8 and len(array.lengths) == size, wrong)
+        size = sum(array.lengths)
+    else:
+        try:
+            dtype = dtype_named(array.dtype)
+        except (TypeError, ValueError, SyntaxError) as error:
+            raise DamageError(f"a tensor has the unknown dtype {array.dtype[:80]}") from error
+        as_bits = dtype.isbuiltin == 2 and dtype.itemsize == stored.itemsize
+        require(dtype == stored or as_bits, wrong)
+    require(array.start + size <= count, wrong)
+
+
+def _check_tensors(graph: Graph, tensors: Iterable[TensorRef | None]) -> None:
+    for tensor in filter(None, tensors):
+        check_names(graph, [tensor.node])
+        require(NO_VALUE <= tensor.slot < limits.TENSORS, "it refers to an output that no op has")
+
+
+def _check_regions(graph: Graph) -> None:
+    for name, region in graph.regions.items():
+        require(name and name == region.name, "a branch, loop or call has two names")
+        require(not region.parent or region.parent in graph.regions, f"{name} lies nowhere")
+        if region.kind in _HOLDERS:
+            held = region.parent and graph.regions[region.parent].kind is _HOLDERS[region.kind]
+            require(held, f"{name} lies outside its branch or loop")
+        check_names(graph, [*filter(None, [region.node]), *region.arguments, *region.effects])
+        _check_tensors(graph, [region.predicate, *region.results])
+    for name in graph.regions:
+        for depth, _ in enumerate(graph.regions_around(name)):
+            require(depth <= 2 * limits.NESTING + 2, f"{name} lies too deep, or inside itself")
+
+
+def _check_nodes(graph: Graph) -> None:
+    for name, node in graph.nodes.items():
+        require(name and name == node.name, "an op has two names")
+        require(not node.region or node.region in graph.regions, f"{name} lies nowhere")
+        check_names(graph, [*node.control_inputs, *filter(None, [node.forward])])
+        _check_tensors(graph, node.inputs)
+    for link in graph.gradients:
+        _check_tensors(graph, [link.of, link.values, link.indices, link.dense_shape])
+    onward = (name for name, node in graph.nodes.items() if node.op not in _LOOP_BACK)
+    try:
+        TopologicalSorter({name: graph.dependencies(name) for name in onward}).prepare()
+    except CycleError as error:
+        raise DamageError("its graph has a cycle that is not a loop") from error

@@ -1,0 +1,95 @@
+"""What the members of a snapshot hold. A change that old files do not fit needs a new VERSION."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from tfviz.graph.entries import Entry, Note, SourceFile
+from tfviz.graph.graph import Graph
+from tfviz.graph.nodes import TensorRef
+from tfviz.recording.keys import Rows, TensorKey
+from tfviz.recording.steps import Decision, Failure, RunStatus, Step
+from tfviz.recording.summary import Absence
+
+FORMAT = "tfviz snapshot"
+VERSION = 1
+SUFFIX = ".tfviz"
+
+MANIFEST = "tfviz.json"
+CONTENTS = "tfviz-run.json"  # The first member, by which a renamed file is known.
+INDEX = "tfviz-tensors.json"
+
+
+class Manifest(Struct):
+    format: str
+    version: int
+    sha256: dict[str, str] = {}  # Of every other member.
+
+
+class SavedView(Struct, frozen=True):
+    cursor: int = 0
+    scopes: dict[str, bool] = {}  # Those that the user opened or closed.
+    show_all: bool = False
+    by_device: bool = False
+    selected: str = ""
+    in_sight: tuple[float, float, float, float] | None = None
+    gradient_of: TensorRef | None = None
+    gradient_only: TensorRef | None = None
+
+
+class Contents(Struct, frozen=True, eq=False):
+    model: str  # The name of its file.
+    entry: Entry  # With the feeds and fetches of this run.
+    graph: Graph
+    tensorflow: str = ""
+    planned: tuple[str, ...] = ()
+    steps: list[Step] = []
+    decisions: list[Decision] = []
+    status: RunStatus = RunStatus.UNFINISHED
+    failure: Failure | None = None
+    fed: tuple[TensorRef, ...] = ()
+    ignored: tuple[TensorRef, ...] = ()
+    runs_done: int = 0
+    notes: tuple[Note, ...] = ()
+    findings: tuple[dict[str, Any], ...] = ()  # Their type belongs to a higher layer.
+    sources: tuple[SourceFile, ...] = ()
+    view: SavedView = SavedView()
+
+
+class StoredArray(Struct, frozen=True, omit_defaults=True):
+    """A stretch of the flattened array in a .npy member."""
+
+    file: str
+    dtype: str
+    shape: tuple[int, ...]
+    start: int = 0
+    lengths: tuple[int, ...] = ()  # Of each string, whose bytes follow one another.
+
+
+class StoredSummary(Struct, frozen=True, omit_defaults=True):
+    dtype: str = ""
+    shape: tuple[int, ...] = ()
+    head: str = ""
+    minimum: float | None = None
+    maximum: float | None = None
+    mean: float | None = None
+    nans: int = 0
+    infs: int = 0
+    nbytes: int = 0
+    thumbnail: StoredArray | None = None
+    absence: Absence | None = None
+    reason: str = ""
+
+
+class StoredTensor(Struct, frozen=True, omit_defaults=True):
+    """Has either its entries or a summary."""
+
+    key: TensorKey
+    entries: StoredArray | None = None
+    summary: StoredSummary | None = None
+    sparse: bool = False
+
+
+def filed_under(key: TensorKey) -> TensorKey:
+    """Where a sparse gradient takes its shape from varies with the cursor; its value does not."""
+    return Rows(key.values, key.indices, None) if isinstance(key, Rows) else key

@@ -1,0 +1,59 @@
+"""DOT, for Graphviz: every op, in a cluster for each name scope."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from tfviz.graph import ops
+from tfviz.graph.nodes import Node, TensorRef, shape_text
+from tfviz.layout.items import shared_start
+from tfviz.player.player import Player
+from tfviz.snapshots.jobs import Job, on_a_thread
+from tfviz.snapshots.request import ExportRequest
+from tfviz.snapshots.structure import Structure, printable, scope_of
+
+_STYLES = {"data": "solid", "control": "dashed", "result": "dotted"}
+
+
+def write(player: Player, request: ExportRequest, stream: BinaryIO) -> Job[None]:
+    structure = Structure(player, request)
+    text = yield from on_a_thread(lambda: "".join(f"{line}\n" for line in _lines(structure)))
+    stream.write(text.encode())
+
+
+def _lines(structure: Structure) -> Iterator[str]:
+    yield "digraph {"
+    yield '  graph [fontname="sans-serif", labeljust=l, style=rounded]'
+    yield '  node [fontname="sans-serif", shape=box]'
+    yield '  edge [fontname="monospace", fontsize=10]'
+    opened: list[str] = []
+    nodes = sorted(structure.nodes.values(), key=lambda node: node.name.split("/")[:-1])
+    for number, node in enumerate(nodes):
+        path = node.name.split("/")[:-1]
+        kept = len(shared_start([opened, path]))
+        yield from ["  }"] * (len(opened) - kept)
+        for depth in range(kept, len(path)):
+            yield f"  subgraph cluster_{number}_{depth} {{ label={_label(path[depth])}"
+        opened = path
+        yield f"  {_quoted(node.name)} [{_attributes(structure, node)}]"
+    yield from ["  }"] * len(opened)
+    for wire in structure.wires():
+        shape = "" if wire.spec.shape is None else shape_text(wire.spec.shape)
+        attributes = f"label={_label(shape)}, style={_STYLES[wire.kind]}, slot={wire.slot}"
+        yield f"  {_quoted(wire.source)} -> {_quoted(wire.target)} [{attributes}]"
+    yield "}"
+
+
+def _attributes(structure: Structure, node: Node) -> str:
+    spec = structure.spec(TensorRef(node.name))
+    label = _label(node.name.rpartition("/")[2], node.op, str(spec) if node.outputs else "")
+    form = "oval" if node.op in ops.PLACEHOLDERS else "box3d" if node.op in ops.VARIABLES else "box"
+    return f"label={label}, shape={form}, op={_quoted(node.op)}, scope={_quoted(scope_of(node))}"
+
+
+def _quoted(text: str) -> str:
+    return '"' + printable(text).replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _label(*lines: str) -> str:
+    """Graphviz reads HTML entities even in a plain label."""
+    return '"' + "\\n".join(_quoted(x.replace("&", "&amp;"))[1:-1] for x in lines if x) + '"'

@@ -1,0 +1,67 @@
+"""The table of formats, and the one way to write any of them."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from tfviz.errors import TfvizError
+from tfviz.files import replacing
+from tfviz.player.player import Player
+from tfviz.snapshots.jobs import Job
+from tfviz.snapshots.request import ExportRequest
+
+_PART = frozenset({"scope", "rect"})
+_DRAWN = _PART | {"step", "theme", "values", "gradients", "legend"}
+
+
+class Format(NamedTuple):
+    suffix: str
+    title: str
+    module: str  # Has `write(player, request, stream) -> Job`. Imported late: most need Qt.
+    uses: frozenset[str]  # Fields of ExportRequest.
+    scale: float = 1  # Unless the user chooses one.
+    every_step: bool = False  # It shows the run from its start up to `step`.
+
+    @property
+    def is_drawn(self) -> bool:
+        return "theme" in self.uses
+
+
+FORMATS = {
+    each.suffix: each
+    for each in (
+        Format(".svg", "SVG", "svg", _DRAWN | {"transparent"}),
+        Format(".pdf", "PDF", "pdf", _DRAWN | {"transparent"}),
+        Format(".png", "PNG", "png", _DRAWN | {"transparent", "scale"}, scale=2),
+        Format(".gif", "GIF", "gif", _DRAWN - {"values"} | {"scale"}, every_step=True),
+        Format(".html", "HTML", "page", _DRAWN, every_step=True),
+        Format(".dot", "DOT", "dot", _PART),
+        Format(".graphml", "GraphML", "graphml", _PART),
+        Format(".tfviz", "Snapshot", "archive", frozenset({"step", "values", "kept_entries"})),
+    )
+}
+
+
+def format_of(path: Path) -> Format:
+    if path.suffix.lower() not in FORMATS:
+        raise TfvizError(f"{path.name} names no format. End it in one of {', '.join(FORMATS)}.")
+    return FORMATS[path.suffix.lower()]
+
+
+def export(player: Player, request: ExportRequest, path: Path) -> Job[None]:
+    """Whatever goes wrong, a file that was there stays as it was."""
+    write = import_module(f"tfviz.snapshots.{format_of(path).module}").write
+    model, run = player.model, player.tensors
+    if model is None or player.entry is None:
+        raise TfvizError("Open a model first.")
+    if not model.recorded and path.resolve() == model.path.resolve():
+        raise TfvizError(f"{path.name} is the model itself. Choose another name.")
+    with replacing(path) as stream:
+        job = write(player, request, stream)
+        try:
+            for progress in job:
+                yield progress
+                if player.tensors is not run:
+                    raise TfvizError(f"{path.name} was not written: another run began meanwhile.")
+        finally:
+            job.close()

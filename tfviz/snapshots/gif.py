@@ -1,0 +1,82 @@
+"""GIF: the run step by step, with a line under each frame that says what its step did."""
+
+from typing import BinaryIO
+
+from PIL import Image
+from PySide6.QtCore import QRectF, QSizeF
+from PySide6.QtGui import QImage, QPainter
+
+from tfviz import limits
+from tfviz.drawing import lettering
+from tfviz.errors import TfvizError
+from tfviz.player.player import Player
+from tfviz.snapshots.jobs import Job, on_a_thread
+from tfviz.snapshots.png import for_pillow, pixel_size
+from tfviz.snapshots.request import ExportRequest
+from tfviz.snapshots.stills import Frame, frame_at, frame_positions, still
+
+FRAME_MILLISECONDS = 900
+LAST_FRAME_MILLISECONDS = 3000
+
+_CAPTION_HEIGHT = 36
+_LEAST_WIDTH = 560  # For the caption.
+_PADDING = 14
+
+
+def write(player: Player, request: ExportRequest, stream: BinaryIO) -> Job[None]:
+    last = yield from still(player, request)
+    positions = frame_positions(player, request, last)
+    if len(positions) == 1:
+        raise TfvizError("A GIF shows a run, and no step has run. Feed the model and run it first.")
+    frames: list[Frame] = []
+    for position in positions:
+        frames.append((yield from frame_at(player, request, position)))
+        yield 0.3 * len(frames) / len(positions)
+    width = max(_LEAST_WIDTH, *(frame.picture.size.width() for frame in frames))
+    size = QSizeF(width, max(frame.picture.size.height() for frame in frames) + _CAPTION_HEIGHT)
+    most_pixels = min(limits.PICTURE_PIXELS, limits.ANIMATION_PIXELS / len(frames))
+    pixel_size(size, request.scale, most_pixels)
+
+    def painted(frame: Frame) -> Image.Image:
+        return _painted(frame, size, request.scale, frame.position / positions[-1])
+
+    # One palette for all, or colours would flicker.
+    samples = [painted(frames[len(frames) * third // 3 - 1]) for third in (1, 2, 3)]
+    palette = yield from on_a_thread(lambda: _palette(samples))
+    images = []
+    for frame in frames:
+        images.append(painted(frame).quantize(palette=palette, dither=Image.Dither.NONE))
+        yield 0.3 + 0.6 * len(images) / len(frames)
+    durations = [FRAME_MILLISECONDS] * (len(images) - 1) + [LAST_FRAME_MILLISECONDS]
+    yield from on_a_thread(
+        lambda: images[0].save(
+            stream, "GIF", append_images=images[1:], duration=durations, loop=0, optimize=False
+        )
+    )
+
+
+def _painted(frame: Frame, size: QSizeF, scale: float, share: float) -> Image.Image:
+    theme, width, top = frame.picture.theme, size.width(), size.height() - _CAPTION_HEIGHT
+    image = QImage(pixel_size(size, scale), QImage.Format.Format_RGB32)
+    image.fill(theme.canvas)
+    with QPainter(image) as painter:
+        painter.scale(scale, scale)
+        painter.save()
+        painter.translate(round((width - frame.picture.size.width()) / 2), 0)
+        frame.picture.paint(painter, background=False)
+        painter.restore()
+        painter.fillRect(QRectF(0, top, width, _CAPTION_HEIGHT), theme.panel)
+        painter.fillRect(QRectF(0, top, width, 3), theme.border)
+        painter.fillRect(QRectF(0, top, width * share, 3), theme.accent)
+        room = width - 2 * _PADDING
+        face = lettering.Face.HINT
+        lettering.write(painter, frame.sentence, face, theme.text, _PADDING, top + 24, room)
+    return for_pillow(image).convert("RGB")
+
+
+def _palette(samples: list[Image.Image]) -> Image.Image:
+    width, height = samples[0].size
+    sheet = Image.new("RGB", (width, height * len(samples)))
+    for index, sample in enumerate(samples):
+        sheet.paste(sample, (0, index * height))
+    return sheet.quantize(method=Image.Quantize.MAXCOVERAGE)
