@@ -1,5 +1,7 @@
 """Paints a leaf or a closed scope."""
 
+from functools import lru_cache
+
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
 
@@ -54,6 +56,7 @@ def paint_plain_card(painter: QPainter, theme: Theme, item: Item, box: QRectF, l
     write(painter, item.label, Face.LARGE, style.title, x, y + 7, room, align=0.5)
 
 
+@lru_cache(maxsize=1024)
 def value_text(summary: Summary, letters: int) -> str:
     """The numbers if they fit, with fewer digits if need be; else shape and range."""
     if summary.values is not None and not summary.absence:

@@ -76,18 +76,20 @@ class Series(_Query, frozen=True):
     most_entries: int = 8
 
     def answer(self, store: TensorStore) -> Answer:
-        summaries = [store.summary(key) for key in self.keys]
-        few = [
-            summary.values.ravel()
-            for summary in summaries
-            if summary.values is not None
-            and is_real(summary.values)
-            and summaries[0].size == summary.size <= self.most_entries
-        ]
-        if few and len(few) == len(summaries):
-            return Answer(array=np.array(few, np.float64))
-        means = [np.nan if summary.mean is None else summary.mean for summary in summaries]
-        return Answer(array=np.array(means, np.float64).reshape(-1, 1))
+        rows = [self._row(store, key) for key in self.keys]
+        if len({row.size for row in rows}) != 1:
+            rows = [_finite_mean(row) for row in rows]
+        return Answer(array=np.array(rows, np.float64).reshape(len(rows), -1 if rows else 1))
+
+    def _row(self, store: TensorStore, key: TensorKey) -> np.ndarray:
+        try:
+            array = store.array(key)
+        except NoValueError as missing:
+            return np.array([missing.summary.mean], np.float64)  # None becomes NaN.
+        if not is_real(array):
+            return np.array([np.nan])
+        entries = array.astype(np.float64).ravel()
+        return entries if 0 < entries.size <= self.most_entries else _finite_mean(entries)
 
 
 class FirstNotFinite(_Query, frozen=True):
@@ -102,6 +104,12 @@ class FirstNotFinite(_Query, frozen=True):
 
 
 Query = Summaries | Entries | Distribution | Series | FirstNotFinite
+
+
+def _finite_mean(entries: np.ndarray) -> np.ndarray:
+    finite = entries[np.isfinite(entries)]
+    with np.errstate(over="ignore"):
+        return np.array([finite.sum() / finite.size if finite.size else np.nan])
 
 
 def holds_finite(store: TensorStore, key: TensorKey) -> bool:

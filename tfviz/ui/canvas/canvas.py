@@ -31,7 +31,7 @@ from tfviz.ui.canvas.navigation import neighbour
 from tfviz.ui.canvas.viewport import Viewport
 from tfviz.ui.widgets import tooltip
 
-_UNSEEN = Change.OUTPUT | Change.TRAINING | Change.PROBLEM
+_UNSEEN = Change.OUTPUT | Change.TRAINING | Change.PROBLEM | Change.ACTIVITY
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
     Qt.Key.Key_Right: (1, 0),
@@ -93,6 +93,8 @@ class GraphCanvas(Viewport):
 
     def _changed(self, change: Change) -> None:
         if not change & ~_UNSEEN:
+            if change & Change.ACTIVITY and not self.graph_layout:
+                self.update()  # The hint tells of progress.
             return
         self._appearance = None
         if change & Change.REVEAL:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSlider
 
 from tfviz.explain.naming import node_name
@@ -22,6 +22,8 @@ from tfviz.ui.tensors.slicing import thinned
 from tfviz.ui.widgets import ElidedLabel, Label, column, empty, heading, row
 
 _MOST_POINTS = 500
+_AT_ONCE = 50  # Points. A longer plot waits until the user has stopped stepping.
+_PAUSE_MILLISECONDS = 150
 
 
 class Iterations(Section):
@@ -31,6 +33,8 @@ class Iterations(Section):
         super().__init__(player)
         self._latest = Latest(self)
         self._plotted: object = None
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
+        self._pause.timeout.connect(self._plot)
         self._rows = column(spacing=2)
         self.sliders: dict[str, QSlider] = {}
         self._counts: dict[str, Label] = {}
@@ -67,15 +71,16 @@ class Iterations(Section):
             slider.blockSignals(False)
             slider.setEnabled(count > 0)
         if self.sliders:
-            self._plot(subject)
+            self._replot(subject)
         return bool(self.sliders)
 
-    def _plot(self, subject: Subject) -> None:
+    def _replot(self, subject: Subject) -> None:
         steps = self._steps(subject)
         plotted = (self.player.tensors, subject.tensor, steps[:1], len(steps))
         if plotted == self._plotted:
             return
         self._latest.forget()
+        self._pause.stop()
         self.chart.clear()
         self.chart.setVisible(len(steps) > 1)
         self.note.hide()
@@ -83,6 +88,15 @@ class Iterations(Section):
         if len(steps) < 2 or self.player.activity is not Activity.IDLE:
             return
         self._plotted = plotted
+        if len(steps) > _AT_ONCE:
+            self._pause.start()
+        else:
+            self._plot()
+
+    def _plot(self) -> None:
+        subject = self.subject
+        if subject is None or not (steps := self._steps(subject)):
+            return
         recorded = self.player.recording.steps
         chosen = steps[slice(*thinned(len(steps), _MOST_POINTS))]
         shapes = {step: recorded[step].shapes[subject.slot] for step in chosen}

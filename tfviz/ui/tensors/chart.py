@@ -44,8 +44,9 @@ class Chart(QWidget):
         self._draw()
 
     def clear(self) -> None:
-        self._lines = self._bars = None
-        self._draw()
+        if self._lines or self._bars:
+            self._lines = self._bars = None
+            self._draw()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() is QEvent.Type.Wheel:
