@@ -37,7 +37,8 @@ NOTEBOOK_BYTES = 256 * MEBIBYTE  # Its stored pictures count.
 SESSION_ENTRIES = 200  # Distinct Session.run calls, and graphs, that one script lists.
 
 SNAPSHOT_BYTES = 2 * GIBIBYTE  # Unpacked.
-SNAPSHOT_JSON_BYTES = 512 * MEBIBYTE
+SNAPSHOT_JSON_BYTES = 64 * MEBIBYTE  # In one member: some 500,000 steps.
+SNAPSHOT_JSON_VALUES = 10_000_000
 SNAPSHOT_MEMBERS = 60_000
 DEFAULT_KEPT_ENTRIES = 1_000_000  # A snapshot keeps only the summary of a larger tensor.
 PICTURE_SIDE = 32_767  # QPainter's own limit.

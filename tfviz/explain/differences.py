@@ -41,7 +41,7 @@ class Differences:
 
     def extended(self, run: Recording, ask: Ask, other: Recording, ask_other: Ask) -> "Differences":
         """With the steps that `run` has gained. Blocks."""
-        finished, end = run.status is RunStatus.FINISHED, len(run.steps)
+        finished, failure, end = run.status is RunStatus.FINISHED, run.failure, len(run.steps)
         differing, nodes = dict(self.differing), other.graph.nodes
         missing = {name: 0 for name in run.planned if name not in nodes} | self.missing
         for start in range(self.steps, end, _AT_ONCE):
@@ -70,6 +70,8 @@ class Differences:
         for name in run.planned if finished else ():
             if len(other.steps_of(name)) > len(run.steps_of(name)) > 0:
                 differing.setdefault(name, end)
+        if failure and len(other.steps_of(failure.node)) > len(run.steps_of(failure.node)):
+            differing.setdefault(failure.node, end)
         only_there = tuple(name for name in other.planned if name not in run.graph.nodes)
         return Differences(differing, missing, only_there, end)
 
@@ -128,7 +130,7 @@ def _differ(*sides: tuple[Ask, TensorKey, Summary], exact: bool) -> bool:
         )
     except NoValueError:  # Only a summary was kept.
         if one.minimum is None or two.minimum is None:
-            return one.head != two.head
+            return bool(one.head and two.head) and one.head != two.head
         first, second = _figures(one), _figures(two)
         share = max(share, ROUNDING["float64"])
     if are_equal(first, second):

@@ -62,6 +62,7 @@ class Comparison:
         self._job: Future[Any] | None = None
         self._state: tuple[object, ...] = ()  # What the latest differences were sought in.
         self._seeking = False  # The user waits to be taken to the first.
+        self._model: Path | None = None  # That which the snapshot was laid over.
         self.overlay: Overlay | None = None
         self.differences: Differences | None = None  # None until they are known for this run.
         player.announce.subscribe(self._changed)
@@ -75,6 +76,7 @@ class Comparison:
         if self._player.entry is None:
             raise TfvizError("Open a model first, to compare the snapshot with.")
         player = self._player
+        self._model = self._open_model()
         self._reading = self._submit(
             lambda: Overlay(path.name, read_snapshot(path), player), self._lay
         )
@@ -98,29 +100,40 @@ class Comparison:
 
     def go_to_first(self) -> None:
         """To the first tensor that differs, running as far as it takes to find one."""
-        self._seeking = True
-        if not (self.differences and self.differences.first_differing):
+        self._seeking = bool(self.overlay or self._reading)
+        if self.overlay and not (self.differences and self.differences.first_differing):
             self._run_to_the_end()
         self._seek()
 
     def _lay(self, overlay: Overlay) -> None:
         with self._player.announce.together():
+            seeking = self._seeking
             self.stop()
-            self.overlay = overlay
+            self.overlay, self._seeking = overlay, seeking
             self._run_to_the_end()
             self._changed(Change.RUN)
 
     def _run_to_the_end(self) -> None:
         player, transport = self._player, self._player.transport
-        if transport.is_set_up and transport.recording.status is RunStatus.UNFINISHED:
-            cursor = transport.cursor
-            try:
-                player.controls.go_to(limits.STEPS)
-            except TfvizError as error:
-                player.report(str(error))
-            player.controls.go_to(cursor)
+
+        def there_and_back() -> None:
+            if transport.is_set_up and transport.recording.status is RunStatus.UNFINISHED:
+                cursor = transport.cursor
+                try:
+                    player.controls.go_to(limits.STEPS)
+                except TfvizError as error:
+                    player.report(str(error))
+                player.controls.go_to(cursor)
+
+        transport.in_turn(there_and_back)
+
+    def _open_model(self) -> Path | None:
+        model = self._player.shelf.model
+        return model.path if model else None
 
     def _changed(self, change: Change) -> None:
+        if (self.overlay or self._reading) and self._open_model() != self._model:
+            self.stop()
         overlay, transport = self.overlay, self._player.transport
         if overlay is None or not change & (Change.RUN | Change.ACTIVITY):
             return
@@ -156,7 +169,8 @@ class Comparison:
 
     def _seek(self) -> None:
         player = self._player
-        if not self._seeking or self._job or player.transport.activity is not Activity.IDLE:
+        waiting = self._reading or self._job or player.transport.activity is not Activity.IDLE
+        if waiting or not self._seeking:
             return
         self._seeking = False
         if first := self.differences and self.differences.first:
@@ -177,6 +191,7 @@ class Comparison:
             else:
                 return
             error = job.exception()
+            self._seeking = self._seeking and error is None
             if error is None:
                 then(job.result())
             elif isinstance(error, TfvizError):

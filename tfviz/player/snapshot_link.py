@@ -88,13 +88,14 @@ class SnapshotLink:
         except (msgspec.ValidationError, DamageError) as error:
             raise ModelError(f"Cannot open {path}. Its findings are damaged: {error}.") from error
         self.snapshot = snapshot
-        for event in (
+        events: tuple[messages.Event, ...] = (
             *map(messages.SourceFound, run.sources),
             *map(messages.Noted, run.notes),
             messages.Ready(run.tensorflow),
             messages.EntryFound(run.entry, 0, run.graph, default=True),
             messages.Opened(),
-        ):
+        )
+        for event in events:
             self.on_event(event)
 
     def _advance(self, store: Snapshot, move: messages.Advance, stopped: threading.Event) -> None:

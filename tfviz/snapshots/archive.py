@@ -2,8 +2,7 @@
 
 import math
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
 import msgspec
@@ -32,23 +31,23 @@ from tfviz.recording.snapshot.writing import Tensor, write_snapshot
 from tfviz.recording.stopping import step_values
 from tfviz.recording.summary import NoValueError, Summary
 from tfviz.snapshots.jobs import Job, on_a_thread, until
-from tfviz.snapshots.paths import without_folders
+from tfviz.snapshots.paths import Folders
 from tfviz.snapshots.request import ExportRequest
 
 _SUMMARIES_AT_ONCE = 512
 
-Scrub = Callable[[str], str]
-
 
 def write(player: Player, request: ExportRequest, stream: BinaryIO) -> Job[None]:
-    yield from until(lambda: player.findings.current)
-    contents = _contents(player, request)
+    yield from until(lambda: player.findings.current is not None)
+    assert player.model
+    folders = Folders(player.model.path.parent)
+    contents = _contents(player, request, folders)
     keys = list(dict.fromkeys(_keys(player, contents))) if request.values else []
     tensors, cancelled, done = player.tensors, threading.Event(), 0
 
     def fetched() -> Iterator[Tensor]:
         nonlocal done
-        for tensor in _fetched(tensors, keys, request.kept_entries):
+        for tensor in _fetched(tensors, keys, request.kept_entries, folders):
             if cancelled.is_set():
                 return
             done += 1
@@ -63,7 +62,7 @@ def write(player: Player, request: ExportRequest, stream: BinaryIO) -> Job[None]
         cancelled.set()
 
 
-def _contents(player: Player, request: ExportRequest) -> Contents:
+def _contents(player: Player, request: ExportRequest, folders: Folders) -> Contents:
     model, view, recording, transport = (
         player.model,
         player.view,
@@ -71,7 +70,7 @@ def _contents(player: Player, request: ExportRequest) -> Contents:
         player.transport,
     )
     assert model and player.entry
-    scrub = partial(without_folders, known=[model.path.parent])
+    scrub = folders.removed
     name, others = player.entry.name, model.entries.keys() - {player.entry.name}
     notes = (note for note in model.notes if note.entry not in others)
     saved = SavedView(
@@ -79,9 +78,9 @@ def _contents(player: Player, request: ExportRequest) -> Contents:
     )
     contents = Contents(
         model=model.snapshot.model if model.snapshot else model.path.name,
-        entry=_entry(player, scrub, with_feeds=request.values),
+        entry=_entry(player, folders, with_feeds=request.values),
         graph=Graph(
-            {key: _node(node, scrub) for key, node in player.graph.nodes.items()},
+            {key: _node(node, folders) for key, node in player.graph.nodes.items()},
             player.graph.regions,
             player.graph.gradients,
         ),
@@ -91,7 +90,7 @@ def _contents(player: Player, request: ExportRequest) -> Contents:
             replace(n, message=scrub(n.message), detail=scrub(n.detail), entry=n.entry and name)
             for n in notes
         ),
-        sources=tuple(SourceFile(file.name, file.text) for file in model.sources.values()),
+        sources=tuple(SourceFile(f.name, folders.masked(f.text)) for f in model.sources.values()),
         view=saved,
     )
     if not request.values:  # Findings quote values.
@@ -108,17 +107,17 @@ def _contents(player: Player, request: ExportRequest) -> Contents:
         fed=transport.fed,
         ignored=transport.ignored,
         runs_done=transport.runs_done,
-        findings=tuple(_finding(found, scrub) for found in player.findings.all),
+        findings=tuple(_finding(found, folders) for found in player.findings.current or ()),
         view=replace(
             saved, cursor=cursor, gradient_of=gradients.target, gradient_only=gradients.only
         ),
     )
 
 
-def _entry(player: Player, scrub: Scrub, *, with_feeds: bool) -> Entry:
+def _entry(player: Player, folders: Folders, *, with_feeds: bool) -> Entry:
     assert player.entry
     inputs = (
-        replace(row.input, given_shape=row.shape, given_text=row.text)
+        replace(row.input, given_shape=row.shape, given_text=folders.masked(row.text))
         if with_feeds
         else replace(row.input, given_shape=None, given_text="")
         for row in player.feeds.rows
@@ -127,25 +126,30 @@ def _entry(player: Player, scrub: Scrub, *, with_feeds: bool) -> Entry:
         player.entry,
         inputs=tuple(inputs),
         outputs=player.outputs,
-        notices=tuple(map(scrub, player.entry.notices)),
+        notices=tuple(map(folders.removed, player.entry.notices)),
         has_final_state=False,
         other_mode="",
     )
 
 
-def _node(node: Node, scrub: Scrub) -> Node:
+def _node(node: Node, folders: Folders) -> Node:
     def plain(value: Any) -> Any:
         if isinstance(value, list | tuple):
             return [plain(item) for item in value]
         if isinstance(value, float) and not math.isfinite(value):
             return str(value)  # JSON has no such number.
-        return scrub(value) if isinstance(value, str) and {"/", "\\"} & set(value) else value
+        may_be_a_path = isinstance(value, str) and ("/" in value or "\\" in value)
+        return folders.removed(value) if may_be_a_path else value
 
-    attrs = {name: item if name == "value" else plain(item) for name, item in node.attrs.items()}
-    return replace(node, attrs=attrs, problem=node.problem and scrub(node.problem))
+    attrs = {
+        name: folders.masked(item) if name == "value" and isinstance(item, str) else plain(item)
+        for name, item in node.attrs.items()
+    }
+    return replace(node, attrs=attrs, problem=node.problem and folders.removed(node.problem))
 
 
-def _finding(found: Finding, scrub: Scrub) -> dict[str, Any]:
+def _finding(found: Finding, folders: Folders) -> dict[str, Any]:
+    scrub = folders.removed
     found = replace(found, title=scrub(found.title), message=scrub(found.message))
     found = replace(found, repair=scrub(found.repair))
     if found.entry:  # That entry's graph is not in the file; its line is.
@@ -185,24 +189,33 @@ def _sparse_gradients(recording: Recording) -> Iterator[TensorKey]:
             yield from filter(None, (recording.gradient_key(link.of, step + 1) for step in steps))
 
 
-def _fetched(tensors: Tensors, keys: Sequence[TensorKey], most: int) -> Iterator[Tensor]:
+def _fetched(
+    tensors: Tensors, keys: Sequence[TensorKey], most: int, folders: Folders
+) -> Iterator[Tensor]:
     for start in range(0, len(keys), _SUMMARIES_AT_ONCE):
         batch = keys[start : start + _SUMMARIES_AT_ONCE]
         for key, summary in zip(batch, tensors.summaries(batch), strict=True):
-            yield key, *_kept(tensors, key, summary, most)
+            known, array = _kept(tensors, key, summary, most, folders)
+            private = known.dtype == "string" and folders.named_in(known.head.encode())
+            head, reason = "" if private else known.head, folders.removed(known.reason)
+            yield key, replace(known, head=head, reason=reason, sparse=summary.sparse), array
             if summary.sparse and isinstance(key, Gradient):
-                yield from _fetched(tensors, sparse_parts(key) or (), most)
+                yield from _fetched(tensors, sparse_parts(key) or (), most, folders)
 
 
 def _kept(
-    tensors: Tensors, key: TensorKey, summary: Summary, most: int
+    tensors: Tensors, key: TensorKey, summary: Summary, most: int, folders: Folders
 ) -> tuple[Summary, np.ndarray | None]:
     if summary.absence:
-        return replace(summary, reason=without_folders(summary.reason)), None
+        return summary, None
     if summary.size > most:
         reason = f"The snapshot keeps only a summary of tensors with over {most:,} entries."
         return replace(summary, reason=reason), None
     try:
-        return summary, tensors.array(key) if summary.values is None else summary.values
+        array = tensors.array(key) if summary.values is None else summary.values
     except NoValueError as missing:
         return missing.summary, None
+    if summary.dtype == "string" and folders.named_in(b"\n".join(array.flat)):
+        reason = "The snapshot leaves out strings that name a folder of its author's."
+        return replace(summary, head="", reason=reason), None
+    return summary, array

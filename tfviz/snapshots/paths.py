@@ -2,20 +2,42 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 # The folders of a path. A device, as in /job:localhost/replica:0, has colons and is none.
 _FOLDERS = re.compile(
-    r"""(?:(?<![\w./\\…:)\]*-])|(?<=file://))(?:/[^\s/'":,()<>]+)+/(?=[^\s/])"""
+    r"""(?:(?<![\w./\\…:)\]*<-])|(?<=file://))(?:/[^\s/'":,()<>]+)+/(?=[^\s/])"""
     r"""|(?<!\w)(?:[A-Za-z]:|\\\\[\w.-]+)(?:\\+[^\\'":,<>\r\n]+)*\\+(?=\w)"""
 )
+_FOLDERS_BELOW = r"""(?:[/\\]+[^\s/\\'":,()<>]+)*[/\\]+(?=[^\s/\\])"""
 
 
-def without_folders(text: str, known: Iterable[Path] = ()) -> str:
-    """Each absolute path becomes its file's name. A `known` folder may have spaces in its own."""
-    folders = {*known, Path.cwd(), Path.home(), Path(sys.prefix)}
-    for folder in sorted(map(str, folders), key=len, reverse=True):
-        if " " in folder:
-            text = text.replace(folder, folder.replace(" ", "_"))
-    return _FOLDERS.sub("", text)
+class Folders:
+    """Knows the user's own by name, and so finds them whatever characters they contain."""
+
+    def __init__(self, *known: Path) -> None:
+        own = {*known, *(folder.resolve() for folder in known), Path(sys.prefix)}
+        for find in (Path.cwd, Path.home):
+            with suppress(OSError, RuntimeError):
+                own.add(find())
+        spellings = {
+            spelling
+            for folder in own
+            if folder.parent != folder
+            for spelling in (str(folder), folder.as_posix(), repr(str(folder))[1:-1])
+        }
+        names = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True))) or "(?!)"
+        self._own = re.compile(rf"(?<![\w.])(?<!:/)(?:{names})(?![\w-])")
+        self._own_and_below = re.compile(self._own.pattern + _FOLDERS_BELOW)
+
+    def removed(self, message: str) -> str:
+        """Each absolute path becomes its file's name."""
+        return self.masked(_FOLDERS.sub("", self._own_and_below.sub("", message)))
+
+    def masked(self, text: str) -> str:
+        """For the user's code and strings, where what merely looks like a path must stay."""
+        return self._own.sub("…", text)
+
+    def named_in(self, content: bytes) -> bool:
+        return bool(self._own.search(content.decode(errors="surrogateescape")))

@@ -1,6 +1,7 @@
 """Makes sure that everything a snapshot refers to is in it."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -19,6 +20,7 @@ _HOLDERS = {
     RegionKind.BODY: RegionKind.LOOP,
 }
 _LOOP_BACK = ("NextIteration", "RefNextIteration")
+_DTYPE_NAME = re.compile(r"bool|(u?int|b?float|complex)\d\w*")
 _MOST_AXES = 64  # numpy's own limit.
 
 
@@ -42,6 +44,8 @@ def check_contents(contents: Contents) -> None:
     check_names(graph, [*contents.planned, *(variable.name for variable in entry.variables)])
     check_names(graph, (name for step in contents.steps for name in (step.node, *step.writes)))
     check_names(graph, [contents.failure.node] if contents.failure else [])
+    shapes = {shape for step in contents.steps for shape in step.shapes if shape}
+    require(all(map(_is_shape, shapes)), "a step has an impossible shape")
     for decision in contents.decisions:
         require(decision.choice in graph.regions, "a decision belongs to no branch")
     require(0 <= view.cursor <= len(contents.steps), "its cursor lies outside the run")
@@ -63,11 +67,12 @@ def check_index(
     arrays: set[StoredArray | None] = set()
     for tensor in index:
         require((tensor.entries is None) != (tensor.summary is None), "a tensor has no value")
-        thumbnail = tensor.summary and tensor.summary.thumbnail
-        arrays |= {tensor.entries, thumbnail}
+        thumbnail = tensor.summary.thumbnail if tensor.summary else None
+        arrays |= {tensor.entries, thumbnail, tensor.entries and tensor.entries.lengths}
         if tensor.summary:
             figures = (tensor.summary.minimum, tensor.summary.maximum)
             require(figures.count(None) != 1, "a summary has half a range")
+            require(_is_shape(tensor.summary.shape), "a summary has an impossible shape")
         if thumbnail:
             plane = len(thumbnail.shape) == 2 and all(thumbnail.shape)
             require(plane and thumbnail.dtype == "float32", "a thumbnail is no picture")
@@ -78,21 +83,28 @@ def check_index(
 
 def _check_array(array: StoredArray, stored: np.dtype[Any], count: int) -> None:
     wrong = f"a tensor does not fit {array.file}"
-    require(len(array.shape) <= _MOST_AXES, wrong)
-    require(min((array.start, *array.shape, *array.lengths)) >= 0, wrong)
-    require(math.prod(side or 1 for side in array.shape) < 1 << 56, wrong)
+    require(array.start >= 0 and _is_shape(array.shape), wrong)
     size = math.prod(array.shape)
     if array.dtype == "string":
-        require(stored == np.uint8 and len(array.lengths) == size, wrong)
-        size = sum(array.lengths)
+        lengths = array.lengths and (array.lengths.dtype, array.lengths.shape)
+        require(stored == np.uint8 and lengths == ("uint32", (size,)), wrong)
+        size = 0  # Their sum is checked when they are unpacked.
     else:
+        unknown = f"a tensor has the unknown dtype {array.dtype[:80]}"
+        require(_DTYPE_NAME.fullmatch(array.dtype), unknown)  # numpy would parse a whole record.
         try:
             dtype = dtype_named(array.dtype)
-        except (TypeError, ValueError, SyntaxError) as error:
-            raise DamageError(f"a tensor has the unknown dtype {array.dtype[:80]}") from error
+        except TypeError as error:
+            raise DamageError(unknown) from error
         as_bits = dtype.isbuiltin == 2 and dtype.itemsize == stored.itemsize
         require(dtype == stored or as_bits, wrong)
     require(array.start + size <= count, wrong)
+
+
+def _is_shape(shape: tuple[int, ...]) -> bool:
+    if len(shape) > _MOST_AXES or min(shape, default=0) < 0:
+        return False
+    return math.prod(side or 1 for side in shape) < 1 << 56
 
 
 def _check_tensors(graph: Graph, tensors: Iterable[TensorRef | None]) -> None:

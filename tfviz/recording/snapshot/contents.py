@@ -20,9 +20,14 @@ CONTENTS = "tfviz-run.json"  # The first member, by which a renamed file is know
 INDEX = "tfviz-tensors.json"
 
 
-class Manifest(Struct):
+class Stamp(Struct):
+    """The part of the manifest that every version will have."""
+
     format: str
     version: int
+
+
+class Manifest(Stamp):
     sha256: dict[str, str] = {}  # Of every other member.
 
 
@@ -63,7 +68,7 @@ class StoredArray(Struct, frozen=True, omit_defaults=True):
     dtype: str
     shape: tuple[int, ...]
     start: int = 0
-    lengths: tuple[int, ...] = ()  # Of each string, whose bytes follow one another.
+    lengths: "StoredArray | None" = None  # Of each string, whose bytes follow one another.
 
 
 class StoredSummary(Struct, frozen=True, omit_defaults=True):
@@ -88,6 +93,11 @@ class StoredTensor(Struct, frozen=True, omit_defaults=True):
     entries: StoredArray | None = None
     summary: StoredSummary | None = None
     sparse: bool = False
+
+
+def weight_of(json: bytes) -> int:
+    """At least the number of keys and values. Decoded, `[]` takes forty times its length."""
+    return sum(map(json.count, (b",", b":", b"[", b"{")))
 
 
 def filed_under(key: TensorKey) -> TensorKey:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, TypeVar, cast
 
 import msgspec
 import numpy as np
@@ -25,9 +25,13 @@ from tfviz.recording.summary import Absence, NoValueError, Summary
 from tfviz.recording.text import bytes_text
 
 _ZIP_START = b"PK\x03\x04"
+_LISTING_START = b"PK\x01\x02"  # Of each member in the zip's table of contents.
 _FIRST_NAME_AT = 30
 _PACKINGS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # Others may swell without bound in a read.
 _NOT_KEPT = Summary(absence=Absence.UNKNOWN, reason="The snapshot does not hold it.")
+_DAMAGED = Summary(absence=Absence.UNKNOWN, reason="Its strings are damaged in the snapshot.")
+
+_Decoded = TypeVar("_Decoded")
 
 
 def is_snapshot(path: Path) -> bool:
@@ -61,6 +65,8 @@ class Snapshot:
     def __init__(self, packed: bytes) -> None:
         self.size = len(packed)
         self._flat = lru_cache(maxsize=16)(self._load)
+        if packed.count(_LISTING_START) > limits.SNAPSHOT_MEMBERS:  # zipfile would list them all.
+            raise ModelError(f"It holds more than {limits.SNAPSHOT_MEMBERS:,} files, the limit.")
         try:
             self._archive = zipfile.ZipFile(io.BytesIO(packed))
             layouts = {name: self._verified(name, sha) for name, sha in self._digests().items()}
@@ -91,8 +97,6 @@ class Snapshot:
     def _digests(self) -> dict[str, str]:
         """Sizes come first, so that nothing large is unpacked."""
         members = self._archive.infolist()
-        if len(members) > limits.SNAPSHOT_MEMBERS:
-            raise ModelError(f"It holds more than {limits.SNAPSHOT_MEMBERS:,} files, the limit.")
         _within("It unpacks to", sum(m.file_size for m in members), limits.SNAPSHOT_BYTES)
         for member in members:
             require(member.compress_type in _PACKINGS, "it is packed in an unusual way")
@@ -100,10 +104,10 @@ class Snapshot:
                 _within(f"Its {member.filename} is", member.file_size, limits.SNAPSHOT_JSON_BYTES)
         if parts.MANIFEST not in self._archive.namelist():
             raise ModelError(f"It is a zip file but not a snapshot: it has no {parts.MANIFEST}.")
-        stamp = self._json(parts.MANIFEST, dict[str, Any])
-        version = stamp.get("version")
-        require(stamp.get("format") == parts.FORMAT, "it names another format")
-        if isinstance(version, int) and version > parts.VERSION:
+        stamp = self._json(parts.MANIFEST, parts.Stamp)
+        version = stamp.version
+        require(stamp.format == parts.FORMAT, "it names another format")
+        if version > parts.VERSION:
             raise ModelError(
                 f"A newer tfviz wrote it, in version {version} of the format; this one reads "
                 f"version {parts.VERSION}. Upgrade tfviz."
@@ -112,13 +116,13 @@ class Snapshot:
         digests = self._json(parts.MANIFEST, parts.Manifest).sha256
         require({parts.CONTENTS, parts.INDEX} <= digests.keys(), "a checksum is missing")
         for name in digests.keys() - set(self._archive.namelist()):
-            raise DamageError(f"{name} is missing")
+            raise DamageError(f"{name[:80]} is missing")
         return digests
 
     def _verified(self, name: str, digest: str) -> tuple[np.dtype[Any], int] | None:
         """The dtype and the count of entries, if the member is an array."""
         with self._archive.open(name) as member:
-            found = hashlib.file_digest(member, "sha256").hexdigest()  # type: ignore[arg-type]
+            found = hashlib.file_digest(cast(io.BufferedIOBase, member), "sha256").hexdigest()
             require(found == digest, f"{name} does not match its checksum")
             if not name.endswith(".npy"):
                 return None
@@ -133,9 +137,12 @@ class Snapshot:
             require(fits, f"{name} has the wrong length")
             return dtype, count
 
-    def _json(self, name: str, kind: Any) -> Any:
+    def _json(self, name: str, kind: type[_Decoded]) -> _Decoded:
         with self._archive.open(name) as member:
             content = member.read(limits.SNAPSHOT_JSON_BYTES)
+        if parts.weight_of(content) > limits.SNAPSHOT_JSON_VALUES:
+            most = limits.SNAPSHOT_JSON_VALUES
+            raise ModelError(f"Its {name} holds more than {most:,} values, the limit.")
         try:
             return msgspec.json.decode(content, type=kind)
         except (msgspec.DecodeError, RecursionError) as error:
@@ -149,16 +156,21 @@ class Snapshot:
 
     def _array(self, stored: StoredArray) -> np.ndarray:
         flat = self._flat(stored.file)[stored.start :]
-        if stored.dtype != "string":
+        if stored.dtype != "string" or stored.lengths is None:
             entries = flat[: math.prod(stored.shape)].view(dtype_named(stored.dtype))
             # A view of a shared member would keep all of it in memory.
             return (entries if len(entries) == len(flat) else entries.copy()).reshape(stored.shape)
-        spans = pairwise(accumulate(stored.lengths, initial=0))
+        lengths = self._array(stored.lengths).tolist()
+        if sum(lengths) > len(flat):
+            raise NoValueError(_DAMAGED)
+        spans = pairwise(accumulate(lengths, initial=0))
         return np.array([flat[a:b].tobytes() for a, b in spans], object).reshape(stored.shape)
 
     def _summary(self, stored: StoredSummary) -> Summary:
         facts = msgspec.structs.asdict(stored)
         facts["thumbnail"] = self._array(stored.thumbnail) if stored.thumbnail else None
+        if stored.mean is None and stored.minimum is not None:
+            facts["mean"] = math.nan  # It overflowed, and JSON has no such number.
         return Summary(**facts, held=stored.absence is not None)
 
 
@@ -167,14 +179,21 @@ def _bytes_of(path: Path) -> bytes:
     if not path.is_file():
         raise ModelError("It is not a file.")
     _within("It is", size, limits.SNAPSHOT_BYTES)
-    packed = path.read_bytes()
-    if not packed:
+    if not size:
         raise ModelError("It is empty. Export it again.")
-    if not packed.startswith(_ZIP_START[: len(packed)]):
-        raise ModelError("It is not a snapshot, which is a zip file that tfviz exports.")
-    if not zipfile.is_zipfile(io.BytesIO(packed)):
-        raise ModelError("It is cut short, as by a copy that did not finish. Copy it again.")
-    return packed
+    with path.open("rb") as stream:
+        if not _ZIP_START.startswith(stream.read(len(_ZIP_START))):
+            raise ModelError("It is not a snapshot, which is a zip file that tfviz exports.")
+        if not _ends_as_a_zip(stream):
+            raise ModelError("It is cut short, as by a copy that did not finish. Copy it again.")
+    return path.read_bytes()
+
+
+def _ends_as_a_zip(stream: BinaryIO) -> bool:
+    try:
+        return zipfile.is_zipfile(stream)
+    except zipfile.BadZipFile:
+        return False
 
 
 def _within(what: str, size: int, limit: int) -> None:

@@ -54,8 +54,13 @@ class _Members:
     def add(self, name: str, content: bytes) -> None:
         """A file that the reader would refuse is not written."""
         self._unpacked += len(content)
-        if name.endswith(".json") and len(content) > limits.SNAPSHOT_JSON_BYTES:
-            raise TfvizError("The run has too many steps for a snapshot. Export a shorter one.")
+        if name.endswith(".json") and (
+            len(content) > limits.SNAPSHOT_JSON_BYTES
+            or parts.weight_of(content) > limits.SNAPSHOT_JSON_VALUES
+        ):
+            raise TfvizError(
+                "The run has too many ops and steps for a snapshot. Export a shorter one."
+            )
         if self._unpacked > limits.SNAPSHOT_BYTES:
             raise TfvizError(
                 f"The snapshot would hold more than {bytes_text(limits.SNAPSHOT_BYTES)}. "
@@ -70,12 +75,13 @@ class _Members:
         self._add_npy(name, np.frombuffer(content, dtype))
 
     def _array(self, array: np.ndarray) -> StoredArray:
-        dtype, lengths = dtype_name(array), ()
+        dtype, lengths = dtype_name(array), None
         if dtype == "string":
             entries = array.ravel().tolist()
-            plain, lengths = np.frombuffer(b"".join(entries), np.uint8), tuple(map(len, entries))
+            plain = np.frombuffer(b"".join(entries), np.uint8)
+            lengths = self._array(np.array([len(entry) for entry in entries], np.uint32))
         else:  # A .npy file has no name for bfloat16 and its kin.
-            plain = array if array.dtype.isbuiltin == 1 else array.view(f"u{array.itemsize}")
+            plain = array if array.dtype.isbuiltin != 2 else array.view(f"u{array.itemsize}")
         content = plain.tobytes()
         identity = dtype, array.shape, lengths, hashlib.sha256(content).digest()
         if identity not in self._seen:
