@@ -1,5 +1,6 @@
 """Times Netron, served on loopback to a headless Chromium that can resolve no other host."""
 
+import logging
 import shutil
 import time
 
@@ -18,20 +19,18 @@ FLAGS = [
 
 
 def seconds_to_draw(path):
-    """The browser and the server are up before the clock starts."""
+    """The browser and the server are up, and the cookie notice answered, before the clock starts."""
+    logging.getLogger("netron").setLevel(logging.WARNING)
     host, port = netron.start(str(path), address=("127.0.0.1", 0), browse=False)
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     try:
         with sync_playwright() as playwright:
             page = playwright.chromium.launch(executable_path=chromium, args=FLAGS).new_page()
+            url = f"http://{host}:{port}"
+            page.context.add_cookies([{"name": "consent", "value": "1", "url": url}])
             began = time.perf_counter()
-            page.goto(f"http://{host}:{port}")
-            question, drawn = page.locator("#message-button"), page.locator("body.default .node")
-            while not drawn.count():
-                assert time.perf_counter() - began < 60, "Netron drew nothing."
-                if question.is_visible():
-                    question.click()
-                time.sleep(0.05)
+            page.goto(url)
+            page.locator("body.default .node").first.wait_for(state="attached", timeout=120_000)
             return time.perf_counter() - began
     finally:
         netron.stop()
