@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 import tensorflow.compat.v1 as tf
 
-from tests.drawing.stage import open_collatz, open_regression
+from tests.drawing.stage import open_collatz, open_regression, settled_picture
 from tests.live_graphs import building, finish, open_graph, settle
 from tfviz.drawing.appearance import Appearance, Options
-from tfviz.drawing.picture import settled_picture
 from tfviz.drawing.theme import load_theme
 from tfviz.graph.nodes import TensorRef
 from tfviz.player.view import Mark, Trace

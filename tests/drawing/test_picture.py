@@ -7,9 +7,8 @@ from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QPainter
 from PySide6.QtSvg import QSvgGenerator
 
-from tests.drawing.stage import open_collatz, open_regression
+from tests.drawing.stage import open_collatz, open_regression, settled_picture
 from tests.live_graphs import building, finish, open_graph
-from tfviz.drawing.picture import settled_picture
 from tfviz.drawing.theme import THEME_NAMES, load_theme
 from tfviz.errors import TfvizError
 

@@ -19,7 +19,7 @@ MARGIN = 20
 class Picture:
     """The whole graph, one `scope` that is in view, or a `rect` of the layout.
 
-    It holds the summaries that the player has at hand, and sends for the rest: `settled_picture`
+    It holds the summaries that the player has at hand, and sends for the rest: `snapshots.stills`
     waits for them. Once made, it no longer reads the player.
     """
 
@@ -80,22 +80,6 @@ class Picture:
         painter.translate(-self.area.topLeft())
         paint_parts(painter, self.theme, self.appearance, self.items, self.edges)
         painter.restore()
-
-
-def settled_picture(
-    player: Player,
-    theme: Theme,
-    options: Options | None = None,
-    *,
-    scope: str = "",
-    rect: Rect | None = None,
-    legend: bool = False,
-) -> Picture:
-    """Blocks until the layout and every value in the picture have arrived."""
-    player.wait(lambda: (player.view.layout, not player.view.busy)[1])
-    Picture(player, theme, options, scope=scope, rect=rect)
-    player.wait(lambda: not player.tensors.busy)
-    return Picture(player, theme, options, scope=scope, rect=rect, legend=legend)
 
 
 def _inside(layout: Layout, scope: str) -> tuple[np.ndarray, np.ndarray]:

@@ -56,4 +56,4 @@ def largest_scale(size: QSizeF, most_pixels: float = limits.PICTURE_PIXELS) -> f
 
 def for_pillow(image: QImage) -> Image.Image:
     plain = image.convertToFormat(QImage.Format.Format_RGBA8888)
-    return Image.frombytes("RGBA", (plain.width(), plain.height()), plain.constBits())
+    return Image.frombytes("RGBA", (plain.width(), plain.height()), bytes(plain.constBits()))

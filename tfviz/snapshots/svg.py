@@ -1,11 +1,12 @@
 """SVG, with text as text."""
 
+import unicodedata
 from functools import cache
 from typing import BinaryIO
 from xml.etree import ElementTree
 
 from PySide6.QtCore import QBuffer, QRectF
-from PySide6.QtGui import QFontInfo, QPainter
+from PySide6.QtGui import QFont, QPainter
 from PySide6.QtSvg import QSvgGenerator
 
 from tfviz.drawing.picture import Picture
@@ -17,6 +18,16 @@ from tfviz.snapshots.stills import still
 
 _SVG = "http://www.w3.org/2000/svg"
 _XLINK = "http://www.w3.org/1999/xlink"
+_DEFAULTS = {
+    "fill-opacity": "1",
+    "stroke-opacity": "1",
+    "font-style": "normal",
+    "font-weight": "400",
+    "transform": "matrix(1,0,0,1,0,0)",
+    "vector-effect": "none",
+}
+_INHERITED = {"fill", "fill-opacity", "fill-rule", "stroke"}
+_INHERITED |= {"stroke-linecap", "stroke-linejoin", "stroke-opacity", "stroke-width"}
 
 
 def write(player: Player, request: ExportRequest, stream: BinaryIO) -> Job[None]:
@@ -25,6 +36,7 @@ def write(player: Player, request: ExportRequest, stream: BinaryIO) -> Job[None]
     width, height = (f"{side:g}" for side in (picture.size.width(), picture.size.height()))
     root.attrib = {"xmlns": _SVG, "xmlns:xlink": _XLINK, "version": "1.1"}
     root.attrib |= {"width": width, "height": height, "viewBox": f"0 0 {width} {height}"}
+    ElementTree.indent(root, "")
     ElementTree.ElementTree(root).write(stream, "utf-8", xml_declaration=True)
 
 
@@ -36,31 +48,53 @@ def drawn(picture: Picture, *, background: bool) -> ElementTree.Element:
     generator.setViewBox(QRectF(0, 0, picture.size.width(), picture.size.height()))
     with QPainter(generator) as painter:
         picture.paint(painter, background)
-    root = ElementTree.fromstring(buffer.data().data())
-    _tidy(root)
+    root = ElementTree.fromstring(bytes(buffer.data().data()))
+    _tidy(root, _DEFAULTS)
     return root
 
 
-def _tidy(element: ElementTree.Element) -> None:
-    """Qt opens a group at each change of pen, and repeats the font on groups with no text."""
-    element.tag = element.tag.removeprefix(f"{{{_SVG}}}")
-    for child in element:
-        _tidy(child)
-    element[:] = [c for c in element if len(c) or c.tag not in ("g", "defs", "title", "desc")]
+def font_list(font: QFont) -> str:
+    """For CSS. It ends in a generic family, since a viewer may have none of ours."""
+    generic = "monospace" if font.styleHint() == QFont.StyleHint.Monospace else "sans-serif"
+    return ", ".join([*(f"'{family}'" for family in font.families()), generic])
+
+
+def _tidy(element: ElementTree.Element, inherited: dict[str, str]) -> None:
+    """Qt opens a group at each change of pen, and repeats every setting on it."""
+    element.tag, element.tail = element.tag.removeprefix(f"{{{_SVG}}}"), None
     if link := element.attrib.pop(f"{{{_XLINK}}}href", None):
         element.set("xlink:href", link)
     if element.tag == "text":
-        element.set("font-family", _font_lists().get(element.get("font-family", ""), "sans-serif"))
+        element.set("font-family", _font_list_for(element.get("font-family", "")))
     else:
-        element.attrib = {k: v for k, v in element.attrib.items() if not k.startswith("font-")}
+        element.text = None
+    element.attrib = {
+        name: value
+        for name, value in element.items()
+        if inherited.get(name) != value and (element.tag == "text" or not name.startswith("font-"))
+    }
+    if len(element):
+        handed_down = inherited | {k: v for k, v in element.items() if k in _INHERITED}
+        for child in element:
+            _tidy(child, handed_down)
+        element[:] = [c for c in element if len(c) or c.tag not in ("g", "defs", "title", "desc")]
+        _join_letters(element)
+
+
+def _join_letters(group: ElementTree.Element) -> None:
+    """Qt cuts a line wherever it changes script or font, and then no search would find 重み."""
+    runs = group.findall("text")
+    if len(runs) < 2 or len({run.get("y") for run in runs}) > 1:
+        return
+    line = "".join(run.text or "" for run in runs)
+    # The runs come as they are seen, which is not the order in which right-to-left text is read.
+    if not any(unicodedata.bidirectional(letter) in ("R", "AL") for letter in line):
+        runs[0].text = line
+        for run in runs[1:]:
+            group.remove(run)
 
 
 @cache
-def _font_lists() -> dict[str, str]:
-    """Qt names only the first choice of font, which a viewer may not have."""
-    lists = {}
-    for font, generic in ((sans_font(12), "sans-serif"), (mono_font(12), "monospace")):
-        families = dict.fromkeys([QFontInfo(font).family(), *font.families()])
-        listed = ", ".join([*(f"'{family}'" for family in families), generic])
-        lists |= dict.fromkeys(families, listed)
-    return lists
+def _font_list_for(families: str) -> str:
+    mono = mono_font(12)
+    return font_list(mono if families.split(",")[0] in mono.families() else sans_font(12))
