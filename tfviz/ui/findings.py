@@ -71,6 +71,8 @@ class FindingsPanel(QWidget):
         player, unshown = self._player, len(self._shown) - _MOST_SHOWN
         if self._shown:
             return f"And {unshown} more." if unshown > 0 else ""
+        if player.findings.withheld:
+            return "Hidden until you answer the lesson's question."
         if player.entry is None or player.shelf.incoming or player.shelf.failed:
             return "Nothing yet."
         if player.recording.failure:
@@ -98,7 +100,8 @@ class FindingsPanel(QWidget):
             links.addWidget(learn)
         links.addStretch()
         layout.addLayout(links)
-        orders = finding.writes, finding.writes[::-1]
+        recorded = player.model and player.model.recorded
+        orders = () if recorded else (finding.writes, finding.writes[::-1])
         for name, order in zip(finding.write_names, orders, strict=False):
             layout.addWidget(self._order_button(finding, name, order))
         card = QFrame()

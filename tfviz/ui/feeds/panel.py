@@ -35,7 +35,7 @@ class FeedsPanel(QWidget):
                 "Edit the feeds",
                 "Ctrl+Shift+F",
                 self._focus_first,
-                enabled=lambda: player.feeds.rows,
+                enabled=lambda: player.feeds.rows and player.model and not player.model.recorded,
             )
         ]
         listen(self, player, Change.MODEL | Change.GRAPH | Change.FEEDS | Change.RUN, self._refresh)
@@ -63,6 +63,11 @@ class FeedsPanel(QWidget):
             row.refresh()
         self.hint.setText("This run has no inputs." if entry else "A model's inputs appear here.")
         self.hint.setVisible(not inputs)
+        if model and model.snapshot:
+            self.hint.say(
+                f"A snapshot shows one run as it was recorded. Open {model.snapshot.model} to "
+                "change feeds or values, or to train."
+            )
         live = bool(model and not model.recorded)
         self.training.setVisible(live and bool(entry and entry.other_mode))
         self.training.setChecked(bool(entry and entry.training))

@@ -47,7 +47,9 @@ class VariableTable(QAbstractTableModel):
         variable = self.variables[index.row()]
         if role == _Role.ToolTipRole:
             kind = "" if variable.trainable else ", not trainable"
-            return tooltip(f"{variable.name}\n{variable.spec}{kind}\nDouble-click to change it.")
+            model = self._player.model
+            hint = "" if model and model.recorded else "\nDouble-click to change it."
+            return tooltip(f"{variable.name}\n{variable.spec}{kind}{hint}")
         return self._value(variable, role) if index.column() else self._name(variable, role)
 
     def _name(self, variable: Variable, role: int) -> Any:

@@ -25,4 +25,5 @@ class OldValue(Section):
         self.view.present(old, f"{subject.tensor_title} before the change")
         by_hand = isinstance(key, StepTensor) and self.player.recording.steps[key.step].overridden
         self.title.setText("BEFORE YOU CHANGED IT" if by_hand else "BEFORE YOUR CHANGE")
+        self.undo.setVisible(bool(self.player.overrides))  # A snapshot has none to take back.
         return old is not None

@@ -74,7 +74,10 @@ class Value(Section):
     def _why_no_value(self, name: str, op: str) -> str:
         if not self.player.can_run:
             return "The model is drawn, but is not running."
-        state = self.player.state(name)
-        if op in ops.PLACEHOLDERS and state is NodeState.WAITING:
+        state, model = self.player.state(name), self.player.model
+        recorded = model and model.recorded
+        if state is NodeState.NOT_NEEDED and recorded:
+            return "The recorded run did not need it."
+        if op in ops.PLACEHOLDERS and state is NodeState.WAITING and not recorded:
             return "It has no value yet. Give it one under Feeds."
         return _WHY_NO_VALUE.get(state, "Nothing came out on this side.")

@@ -11,6 +11,7 @@ from tfviz.player.player import Player
 from tfviz.ui.bridge import Pump, guarded, listen, reporting
 from tfviz.ui.canvas import GraphCanvas
 from tfviz.ui.curves.pane import CurvesPane
+from tfviz.ui.export.commands import Exporting
 from tfviz.ui.feeds import FeedsPanel, VariablesPanel
 from tfviz.ui.findings import FindingsPanel
 from tfviz.ui.inspector import Inspector
@@ -25,6 +26,8 @@ from tfviz.ui.widgets import column, tool_button
 from tfviz.ui.window import menus
 from tfviz.ui.window.appearance import Appearance
 from tfviz.ui.window.banner import Banner
+from tfviz.ui.window.comparing import Comparing
+from tfviz.ui.window.comparison_strip import ComparisonStrip
 from tfviz.ui.window.debugging import Debugging
 from tfviz.ui.window.entry_chooser import EntryChooser
 from tfviz.ui.window.faults import Faults
@@ -32,6 +35,7 @@ from tfviz.ui.window.navigating import Navigating
 from tfviz.ui.window.notices import Notices
 from tfviz.ui.window.opening import Opening
 from tfviz.ui.window.running import Running
+from tfviz.ui.window.saved_sight import SavedSight
 from tfviz.ui.window.search import SearchField
 from tfviz.ui.window.sidebar import PanelStack, Sidebar
 from tfviz.ui.window.status import StatusBar
@@ -55,6 +59,8 @@ class MainWindow(QMainWindow):
         self.opening = Opening(player, settings, self)
         self.running = Running(player, settings, self)
         self.debugging = Debugging(player, self)
+        self.comparing = Comparing(player, self)
+        self.exporting = Exporting(self)
         self.notices = Notices(player, self.opening, self)
         self._make_panels()
         self.viewing = Viewing(player, self.canvas, self)
@@ -77,6 +83,7 @@ class MainWindow(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.running.playback.pause()
+        self.exporting.stop()
         self.source.keep_drafts()
         self.settings.kept.geometry = bytes(self.saveGeometry().data())
         self.settings.save()
@@ -117,6 +124,7 @@ class MainWindow(QMainWindow):
     def _make_panels(self) -> None:
         player = self.player
         self.canvas = GraphCanvas(player)
+        SavedSight(player, self.canvas)
         self.feeds, self.variables = FeedsPanel(player), VariablesPanel(player)
         self.findings, self.inspector = FindingsPanel(player), Inspector(player)
         self.lesson, self.course = LessonPanel(player), Course()
@@ -127,6 +135,7 @@ class MainWindow(QMainWindow):
         )
         self.entries, self.search = EntryChooser(player), SearchField(player)
         self.banner = Banner(player, self.notices)
+        self.comparison = ComparisonStrip(player, self.comparing)
         self.status = StatusBar(player, self.running)
         self.welcome = Welcome(self.opening, self.settings, self.course)
         self.sidebar = Sidebar(self.lesson, [self.feeds, self.variables, self.findings])
@@ -135,6 +144,7 @@ class MainWindow(QMainWindow):
             self.settings.kept.layout,
             welcome=self.welcome,
             canvas=self.canvas,
+            comparison=self.comparison,
             banner=self.banner,
             tabs=self.tabs,
             left=self.sidebar,
@@ -142,13 +152,13 @@ class MainWindow(QMainWindow):
         )
 
     def _make_frame(self) -> None:
-        self.export_menu = menus.menu(self, "Export")
         menus.fill_menu_bar(self)
         ways = (
             tool_button(self.opening.file, "Open"),
             tool_button(self.navigating.lessons, "Lessons"),
         )
-        trailing = self.search, menu_button(self.export_menu)
+        sharing = menus.menu(self, "Export", self.exporting.commands, self.comparing.commands)
+        trailing = self.search, menu_button(sharing)
         self.toolbar = Toolbar((*ways, self.entries), self.running, trailing)
         centre = QWidget()
         centre.setLayout(column(self.toolbar, self.workspace, spacing=0))

@@ -36,7 +36,8 @@ def fill_menu_bar(window: "MainWindow") -> None:
             "&File",
             [opening.file, opening.folder, _recent_menu(window)],
             [going.save, opening.reload, script],
-            [window.export_menu],
+            window.exporting.commands,
+            window.comparing.commands,
             [opening.close, going.quit],
         ),
         sub(

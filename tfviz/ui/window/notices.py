@@ -107,6 +107,12 @@ class Notices(QObject):
         for text in entry.notices if entry else ():
             yield Notice(Level.PLAIN, text)
 
+    @property
+    def _recorded(self) -> bool:
+        """No remedy that runs something again can help a snapshot."""
+        latest = self._player.shelf.latest
+        return bool(latest and latest.recorded)
+
     def _failure(self) -> Notice | None:
         player, failure = self._player, self._player.recording.failure
         if not (failure and player.transport.at_end):
@@ -116,15 +122,21 @@ class Notices(QObject):
         self._failure_text = f"The run stopped at {name}{place}: {failure.message}"
         offers: list[Offer] = [("Show the node", partial(self._show_node, failure.node))]
         offers += self._line_offer(source)
-        if failure.kind is FailureKind.UNFED:
+        if failure.kind is FailureKind.UNFED and not self._recorded:
             offers.append(("Feed random values and run", self._run_with_random_feeds))
         kinds = {note.kind for note in player.model.notes} if player.model else set()
-        if failure.kind is FailureKind.UNAVAILABLE and NoteKind.NEEDS_TRUST in kinds:
+        if (
+            failure.kind is FailureKind.UNAVAILABLE
+            and NoteKind.NEEDS_TRUST in kinds
+            and not self._recorded
+        ):
             offers.append(self._trust_offer())
         return Notice(Level.DANGER, self._failure_text, tuple(offers))
 
     def _remedies(self, notes: list[Note]) -> Iterator[Offer]:
         by_kind = {note.kind: note for note in notes}
+        if self._recorded:
+            by_kind = {kind: by_kind[kind] for kind in by_kind.keys() & {NoteKind.SCRIPT_RAISED}}
         if NoteKind.TRY_KERAS_2 in by_kind:
             yield "Try Keras 2", lambda: self._opening.reopen(keras=2)
         if NoteKind.NEEDS_TRUST in by_kind:
@@ -142,6 +154,8 @@ class Notices(QObject):
             case NoteKind.NOTICE:
                 text = note.message if file in note.message else f"{file}: {note.message}"
                 yield Notice(Level.PLAIN, text, self._line_offer(note.source))
+            case NoteKind.NEEDS_SHAPES | NoteKind.NEEDS_TRUST if self._recorded:
+                return
             case NoteKind.NEEDS_SHAPES:
                 text = note.message or f"{note.node} is never called, so its shapes are not known."
                 yield Notice(Level.WARNING, text, (self._shapes_offer(note),))

@@ -51,6 +51,9 @@ class Running(Commands):
         def has_entry() -> bool:
             return player.entry is not None
 
+        def is_live() -> bool:
+            return bool(player.entry and player.model and not player.model.recorded)
+
         def ahead() -> bool:
             return has_entry() and not player.transport.at_end
 
@@ -74,7 +77,7 @@ class Running(Commands):
             "Train",
             "Ctrl+T",
             self._train,
-            lambda: has_entry() and player.activity is not Activity.TRAINING,
+            lambda: is_live() and player.activity is not Activity.TRAINING,
             "Run many times, keeping the variables, and draw the loss",
         )
         self.play = self.add(

@@ -1,6 +1,6 @@
 """The line at the foot of the window: what is happening, and what it costs."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from tfviz.explain.naming import counted
@@ -15,6 +15,7 @@ from tfviz.ui.widgets import ElidedLabel, Label, button
 from tfviz.ui.window.running import Running
 
 _SHOWN_OUTPUTS = 3
+_TOLD_FOR = 6000  # Milliseconds.
 _CHANGES = Change.ACTIVITY | Change.CURSOR | Change.VALUES | Change.TRAINING | Change.MODEL
 
 
@@ -25,6 +26,8 @@ class StatusBar(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._player = player
         self._running = running
+        self._telling = QTimer(self, singleShot=True, interval=_TOLD_FOR)
+        self._telling.timeout.connect(self._show)
         self.text = ElidedLabel()
         self.text.setAccessibleName("Status")
         self.progress = QProgressBar(textVisible=False)
@@ -40,20 +43,27 @@ class StatusBar(QStatusBar):
         self.addWidget(self.text, 1)
         for widget in (self.progress, self.findings, self.memory, self._version):
             self.addPermanentWidget(widget)
+        listen(self, player, Change.CURSOR | Change.MODEL, self._telling.stop)
         listen(self, player, _CHANGES | Change.FINDINGS, self._show)
         running.changed.connect(self._show)
         self._show()
 
+    def tell(self, sentence: str) -> None:
+        """In the place of the status, for a few seconds or until the run moves."""
+        self.text.setText(sentence)
+        self._telling.start()
+
     def _show(self) -> None:
         player, training = self._player, self._player.training
-        self.text.setText(self._status())
+        if not self._telling.isActive():
+            self.text.setText(self._status())
         self.progress.setVisible(self._running.busy)
         self.progress.setRange(0, training.count if player.activity is Activity.TRAINING else 0)
         self.progress.setValue(training.done)
         held = bytes_text(player.transport.held_bytes)
         self.memory.setText(f"Recording {held} of {bytes_text(player.budget)}")
         self.memory.setMinimumWidth(look().px(200))  # Its text changes faster than a layout.
-        self.memory.setVisible(player.entry is not None)
+        self.memory.setVisible(bool(player.entry and player.model and not player.model.recorded))
         self.findings.setText(counted(len(player.findings.all), "finding"))
         self.findings.setVisible(bool(player.findings.all))
         version = player.model.tensorflow if player.model else ""
@@ -74,7 +84,9 @@ class StatusBar(QStatusBar):
         done = player.transport.runs_done
         place = player.transport.pause or self._place()
         fetched = ", ".join(output.name for output in player.outputs)
+        snapshot = player.model and player.model.snapshot
         parts = [
+            f"Snapshot of {snapshot.model}" if snapshot else "",
             f"Run {done + 1}" if done else "",
             place,
             f"Fetching {fetched} only" if player.outputs != player.entry.outputs else "",

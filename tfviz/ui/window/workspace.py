@@ -30,6 +30,7 @@ class Workspace(QSplitter):
         *,
         welcome: QWidget,
         canvas: QWidget,
+        comparison: QWidget,
         banner: QWidget,
         tabs: Tabs,
         left: Sidebar,
@@ -37,13 +38,18 @@ class Workspace(QSplitter):
     ) -> None:
         super().__init__(handleWidth=1)
         self._player, self._layout = player, layout
-        self._welcome, self._canvas, self._banner = welcome, canvas, banner
+        self._welcome, self._banner = welcome, banner
+        self._graph = QWidget()
+        graph = column(canvas, comparison, spacing=0)
+        graph.setStretch(0, 1)
+        self._graph.setLayout(graph)
+        self._graph.setFocusProxy(canvas)
         self._tabs, self._left = tabs, left
         self._waiting = Waiting(player)
         self._browsing = False  # The user asked for the welcome page, with a model open.
         self._latest: Model | None = None
         self._pages = QStackedWidget()
-        for page in (welcome, self._waiting, canvas):
+        for page in (welcome, self._waiting, self._graph):
             self._pages.addWidget(page)
         stage = QWidget()
         self._stage = column(self._pages, banner, spacing=0)
@@ -139,7 +145,7 @@ class Workspace(QSplitter):
         shelf = self._player.shelf
         if self._browsing or not (shelf.model or shelf.incoming or self._has_failed_script()):
             return self._welcome
-        return self._canvas if shelf.model else self._waiting
+        return self._graph if shelf.model else self._waiting
 
     def _has_failed_script(self) -> bool:
         return bool(self._player.shelf.failed and self._player.shelf.failed.sources)
@@ -152,7 +158,7 @@ class Workspace(QSplitter):
                 page.setFocus()
         # Under the graph, a notice comes and goes without moving a node.
         self._stage.removeWidget(self._banner)
-        self._stage.insertWidget(int(page is self._canvas), self._banner)
+        self._stage.insertWidget(int(page is self._graph), self._banner)
         for name, side in self._sides.items():
             side.setVisible(self._is_shown(name))
         self._apply_sizes()

@@ -1,0 +1,61 @@
+"""The strip that says how the open run compares with a snapshot."""
+
+from PySide6.QtWidgets import QFrame, QSizePolicy
+
+from tfviz.explain.differences import Differences
+from tfviz.explain.naming import counted, listed, node_name
+from tfviz.player.changes import Change
+from tfviz.player.player import Player
+from tfviz.recording.steps import RunStatus
+from tfviz.ui.bridge import listen
+from tfviz.ui.widgets import Label, column, row, set_role, tool_button, tooltip
+from tfviz.ui.window.comparing import Comparing
+
+_MOST_IN_TOOLTIP = 30
+
+
+class ComparisonStrip(QFrame):
+    def __init__(self, player: Player, comparing: Comparing) -> None:
+        super().__init__()
+        self._player = player
+        self.setAccessibleName("Comparison")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.text = Label(wrap=True)
+        self._first = tool_button(comparing.first, "Go to the first difference (F3)", "link")
+        links = row(self._first, tool_button(comparing.stop, role="link"), None, spacing=16)
+        layout = column(self.text, links, spacing=2)
+        layout.setContentsMargins(16, 7, 8, 7)
+        self.setLayout(layout)
+        listen(self, player, Change.COMPARISON | Change.RUN | Change.ACTIVITY, self._show)
+        self.hide()
+
+    def _show(self) -> None:
+        comparison = self._player.comparison
+        overlay, found = comparison.overlay, comparison.differences
+        self.setVisible(bool(overlay or comparison.busy))
+        self._first.setVisible(self._first.isEnabled())
+        if overlay and found:
+            self.text.setText(f"Compared with {overlay.name}: {self._verdict(found)}")
+        else:
+            self.text.setText(f"Comparing with {overlay.name if overlay else 'the snapshot'}…")
+        only_there = found.only_there if found else ()
+        self.text.setToolTip(tooltip(listed(only_there, _MOST_IN_TOOLTIP)))
+        set_role(self, "banner warning" if found and (found.first or only_there) else "banner")
+
+    def _verdict(self, found: Differences) -> str:
+        player = self._player
+        unfinished = player.recording.status is RunStatus.UNFINISHED
+        parts = []
+        if first := found.first_differing:
+            count = counted(len(found.differing), "op differs", "ops differ")
+            name = node_name(player.graph, first[0]) if first[0] in player.graph.nodes else first[0]
+            parts.append(f"{count}{' so far' * unfinished}, first {name}")
+        if found.missing:
+            parts.append(f"{counted(len(found.missing), 'op is', 'ops are')} missing from it")
+        if only := found.only_there:
+            parts.append(f"{counted(len(only), 'op is', 'ops are')} only in it ({listed(only)})")
+        if parts:
+            return "; ".join(parts) + "."
+        if unfinished and not found.steps:
+            return "nothing has run yet."
+        return f"no op differs or is missing{' so far' * unfinished}."
