@@ -10,12 +10,12 @@ QT_PACKAGES := libegl1 libgl1 libglib2.0-0 libfontconfig1 libdbus-1-3 libxkbcomm
 # The tests step the HTML export in a real browser, and read the PDF with another program.
 TEST_PACKAGES := poppler-utils $(if $(shell command -v chromium chromium-browser),,chromium)
 
-.PHONY: run test lint bench pins qt-packages test-packages
+.PHONY: run test lint bench pins bytecode qt-packages test-packages
 
 run: qt-packages .venv/ready
 	$(BIN)/tfviz --or-terminal $(MODEL)
 
-test: qt-packages test-packages lint
+test: qt-packages test-packages lint bytecode
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/ready
@@ -24,9 +24,13 @@ lint: .venv/ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: qt-packages test-packages .venv/ready
+bench: qt-packages test-packages bytecode
 	$(INSTALL) --editable '.[bench]'
 	$(BIN)/python -m benchmarks $(ROWS)
+
+# As in an ordinary install, even where Python is told to write none: workers start often.
+bytecode: .venv/ready
+	$(BIN)/python -m compileall -q tfviz
 
 pins: .venv/ready
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \
