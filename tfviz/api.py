@@ -8,7 +8,7 @@ import tempfile
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from tfviz.errors import TfvizError
 
@@ -16,6 +16,7 @@ from tfviz.errors import TfvizError
 _RUN_THEN_REMOVE = (
     "import shutil, subprocess, sys; subprocess.run(sys.argv[2:]); shutil.rmtree(sys.argv[1])"
 )
+_WRONG_USAGE = 2
 
 
 def show(model: Any, /, *example_inputs: Any, block: bool | None = None) -> None:
@@ -42,15 +43,36 @@ def export(
     *example_inputs: Any,
     entry: str | None = None,
     fetch: str | Sequence[str] = (),
+    scope: str | None = None,
+    step: int | None = None,
+    values: bool | None = None,
+    gradients: bool = True,
+    legend: bool = False,
+    every_op: bool = False,
+    theme: Literal["light", "dark"] = "light",
+    scale: float | None = None,
+    transparent: bool = False,
 ) -> None:
     """Writes a snapshot in the format that the suffix of `path` names.
 
     With example inputs or a `fetch` it shows the values of a run, and otherwise only the graph.
+    The keywords are the options of `tfviz export`.
     """
-    file = _hand_over(model, example_inputs)
-    options = [f"--output={Path(path).resolve()}", *([f"--entry={entry}"] if entry else [])]
+    settings = {"entry": entry, "scope": scope, "step": step, "theme": theme, "scale": scale}
+    switches = {
+        "values": values or (values is None and bool(example_inputs)),
+        "no-values": values is False,
+        "no-gradients": not gradients,
+        "legend": legend,
+        "every-op": every_op,
+        "transparent": transparent,
+    }
+    options = [f"--output={Path(path).expanduser().absolute()}"]
+    options += [f"--{name}={value}" for name, value in settings.items() if value is not None]
+    options += [f"--{name}" for name, is_on in switches.items() if is_on]
     options += [f"--fetch={name}" for name in ([fetch] if isinstance(fetch, str) else fetch)]
-    _run(file, ["export", str(file), *options, *(["--values"] if example_inputs else [])])
+    file = _hand_over(model, example_inputs)
+    _run(file, ["export", str(file), *options])
 
 
 _windows: list[subprocess.Popen[bytes]] = []
@@ -84,10 +106,15 @@ def _command(arguments: Sequence[str]) -> list[str]:
 
 
 def _run(file: Path, arguments: Sequence[str]) -> None:
+    plain = os.environ | {"TYPER_USE_RICH": "0", "PYTHONIOENCODING": "utf-8"}
     try:
-        done = subprocess.run(_command(arguments), stdin=subprocess.DEVNULL, capture_output=True)
+        done = subprocess.run(
+            _command(arguments), stdin=subprocess.DEVNULL, capture_output=True, env=plain
+        )
     finally:
         shutil.rmtree(file.parent)
     if done.returncode:
         message = done.stderr.decode(errors="replace").strip().replace(str(file), file.name)
+        if done.returncode == _WRONG_USAGE:  # The lines before are about the command line.
+            message = message.rpartition("Error: ")[2]
         raise TfvizError(message or f"tfviz ended with status {done.returncode}.")

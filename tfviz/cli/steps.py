@@ -28,9 +28,9 @@ def run_aloud(player: Player) -> None:
             step = recording.steps[index]
             if nodes[step.node].op != ops.ARGUMENT:
                 live = [slot for slot, shape in enumerate(step.shapes) if shape is not None]
-                keys = [recording.key(TensorRef(step.node, slot), index + 1) for slot in live]
-                keys = keys or [recording.key(TensorRef(step.node), index + 1)]  # What it wrote.
-                shown.append((step, [key for key in keys if key is not None]))
+                slots = live or [0]  # Of an op with no output: what it wrote.
+                found = (recording.key(TensorRef(step.node, slot), index + 1) for slot in slots)
+                shown.append((step, [key for key in found if key is not None]))
         summaries = iter(player.tensors.summaries(key for _, keys in shown for key in keys))
         for step, keys in shown:
             count += 1

@@ -26,9 +26,11 @@ def _lines(structure: Structure) -> Iterator[str]:
     yield '  node [fontname="sans-serif", shape=box]'
     yield '  edge [fontname="monospace", fontsize=10]'
     opened: list[str] = []
-    nodes = sorted(structure.nodes.values(), key=lambda node: node.name.split("/")[:-1])
-    for number, node in enumerate(nodes):
-        path = node.name.split("/")[:-1]
+    scopes = {scope_of(node) for node in structure.nodes.values()}
+    # An op that has the name of a scope, as `while` or `add` beside `add/y`, belongs in it.
+    paths = {name: name.split("/")[: None if name in scopes else -1] for name in structure.nodes}
+    for number, name in enumerate(sorted(paths, key=paths.__getitem__)):
+        node, path = structure.nodes[name], paths[name]
         kept = len(shared_start([opened, path]))
         yield from ["  }"] * (len(opened) - kept)
         for depth in range(kept, len(path)):
@@ -37,7 +39,7 @@ def _lines(structure: Structure) -> Iterator[str]:
         yield f"  {_quoted(node.name)} [{_attributes(structure, node)}]"
     yield from ["  }"] * len(opened)
     for wire in structure.wires():
-        shape = "" if wire.spec.shape is None else shape_text(wire.spec.shape)
+        shape = shape_text(wire.spec.shape) if wire.spec.shape else ""
         attributes = f"label={_label(shape)}, style={_STYLES[wire.kind]}, slot={wire.slot}"
         yield f"  {_quoted(wire.source)} -> {_quoted(wire.target)} [{attributes}]"
     yield "}"

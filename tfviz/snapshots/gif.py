@@ -11,6 +11,7 @@ from tfviz.drawing import lettering
 from tfviz.errors import TfvizError
 from tfviz.player.player import Player
 from tfviz.snapshots.jobs import Job, on_a_thread
+from tfviz.snapshots.palette import Palette
 from tfviz.snapshots.png import for_pillow, pixel_size
 from tfviz.snapshots.request import ExportRequest
 from tfviz.snapshots.stills import Frame, frame_at, frame_positions, still
@@ -41,16 +42,17 @@ def write(player: Player, request: ExportRequest, stream: BinaryIO) -> Job[None]
         return _painted(frame, size, request.scale, frame.position / positions[-1])
 
     # One palette for all, or colours would flicker.
-    samples = [painted(frames[len(frames) * third // 3 - 1]) for third in (1, 2, 3)]
-    palette = yield from on_a_thread(lambda: _palette(samples))
+    sampled = {(len(frames) - 1) * quarter // 4 for quarter in range(5)}
+    samples = [painted(frames[index]) for index in sorted(sampled)]
+    palette = yield from on_a_thread(lambda: Palette(samples))
     images = []
     for frame in frames:
-        images.append(painted(frame).quantize(palette=palette, dither=Image.Dither.NONE))
+        images.append(palette.applied_to(painted(frame)))
         yield 0.3 + 0.6 * len(images) / len(frames)
     durations = [FRAME_MILLISECONDS] * (len(images) - 1) + [LAST_FRAME_MILLISECONDS]
     yield from on_a_thread(
         lambda: images[0].save(
-            stream, "GIF", append_images=images[1:], duration=durations, loop=0, optimize=False
+            stream, "GIF", append_images=images[1:], duration=durations, loop=0, optimize=True
         )
     )
 
@@ -72,11 +74,3 @@ def _painted(frame: Frame, size: QSizeF, scale: float, share: float) -> Image.Im
         face = lettering.Face.HINT
         lettering.write(painter, frame.sentence, face, theme.text, _PADDING, top + 24, room)
     return for_pillow(image).convert("RGB")
-
-
-def _palette(samples: list[Image.Image]) -> Image.Image:
-    width, height = samples[0].size
-    sheet = Image.new("RGB", (width, height * len(samples)))
-    for index, sample in enumerate(samples):
-        sheet.paste(sample, (0, index * height))
-    return sheet.quantize(method=Image.Quantize.MAXCOVERAGE)

@@ -7,6 +7,7 @@ from tfviz.drawing.appearance import Options
 from tfviz.drawing.picture import Picture
 from tfviz.drawing.theme import load_theme
 from tfviz.errors import TfvizError
+from tfviz.graph import ops
 from tfviz.player import stepping
 from tfviz.player.player import Player
 from tfviz.snapshots.jobs import Job, until
@@ -45,9 +46,12 @@ def frame_positions(player: Player, request: ExportRequest, last: Picture) -> li
     between = (index + 1 for index in range(end) if recording.steps[index].node in stops)
     positions = sorted({0, *between, end})
     if len(positions) > limits.FRAMES:
+        # As `tfviz run` counts, which leaves out the steps that only hand over an argument.
+        fitting = recording.steps[: positions[limits.FRAMES - 1]]
+        count = sum(recording.graph.nodes[step.node].op != ops.ARGUMENT for step in fitting)
         raise TfvizError(
             f"The run would take {len(positions):,} frames, and the limit is {limits.FRAMES:,}. "
-            f"End it at step {positions[limits.FRAMES - 1]:,} or earlier, close some scopes, or "
+            f"End it at step {count} or earlier, close some scopes, or "
             "write a .tfviz snapshot."
         )
     return positions
