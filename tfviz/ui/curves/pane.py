@@ -126,6 +126,8 @@ class CurvesPane(Pane):
 
     def _hint(self) -> str:
         player, training = self._player, self._player.training
+        if player.model and player.model.recorded:
+            return "A snapshot holds one run, so it has no curves. Open its model to train."
         if not training.count:
             return (
                 "Train runs this entry many times and draws its loss here. "

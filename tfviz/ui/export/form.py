@@ -77,7 +77,8 @@ class ExportForm(QWidget):
             wanted = usual if self._chosen_step is None else self._chosen_step
             if wanted != self.step.value():
                 self.step.setValue(wanted)
-        self._step_name.setText("Up to op" if self.format.every_step else "After op")
+        shown = "After op" if self.format.is_drawn else "Opens at op"
+        self._step_name.setText("Up to op" if self.format.every_step else shown)
         self._of.setText(f"of {recorded:,}")
         is_live = player.can_run and not (player.model and player.model.recorded)
         unfinished = is_live and player.recording.status is RunStatus.UNFINISHED

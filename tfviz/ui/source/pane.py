@@ -192,6 +192,8 @@ class SourcePane(Pane):
             text, role = "The file changed since you began: Save overwrites that", "warning"
         elif self.unsaved:
             text, role = "Not saved" if draft else "Another page is not saved", "warning"
+        elif page and page.model.recorded:
+            text, role = f"{page.file.name}, as recorded: read-only", "muted"
         else:
             text, role = page.file.name if page and len(self._pages) == 1 else "", "muted"
         self.state.setText(text)

@@ -8,7 +8,7 @@ from tfviz.player.changes import Change
 from tfviz.player.player import Player
 from tfviz.recording.steps import RunStatus
 from tfviz.ui.bridge import listen
-from tfviz.ui.widgets import Label, column, row, set_role, tool_button, tooltip
+from tfviz.ui.widgets import Label, button, column, row, set_role, tooltip
 from tfviz.ui.window.comparing import Comparing
 
 _MOST_IN_TOOLTIP = 30
@@ -21,8 +21,10 @@ class ComparisonStrip(QFrame):
         self.setAccessibleName("Comparison")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.text = Label(wrap=True)
-        self._first = tool_button(comparing.first, "Go to the first difference (F3)", "link")
-        links = row(self._first, tool_button(comparing.stop, role="link"), None, spacing=16)
+        self._comparing = comparing
+        self._first = button("Go to the first difference (F3)", comparing.first.trigger, "link")
+        stop = button("Stop comparing", comparing.stop.trigger, "link")
+        links = row(self._first, stop, None, spacing=16)
         layout = column(self.text, links, spacing=2)
         layout.setContentsMargins(16, 7, 8, 7)
         self.setLayout(layout)
@@ -33,7 +35,7 @@ class ComparisonStrip(QFrame):
         comparison = self._player.comparison
         overlay, found = comparison.overlay, comparison.differences
         self.setVisible(bool(overlay or comparison.busy))
-        self._first.setVisible(self._first.isEnabled())
+        self._first.setVisible(self._comparing.first.isEnabled())
         if overlay and found:
             self.text.setText(f"Compared with {overlay.name}: {self._verdict(found)}")
         else:
@@ -49,7 +51,7 @@ class ComparisonStrip(QFrame):
         if first := found.first_differing:
             count = counted(len(found.differing), "op differs", "ops differ")
             name = node_name(player.graph, first[0]) if first[0] in player.graph.nodes else first[0]
-            parts.append(f"{count}{' so far' * unfinished}, first {name}")
+            parts.append(f"{count}{' so far' * unfinished}, beginning at {name}")
         if found.missing:
             parts.append(f"{counted(len(found.missing), 'op is', 'ops are')} missing from it")
         if only := found.only_there:
