@@ -20,11 +20,12 @@ class Result(NamedTuple):
     value: np.ndarray | None
     absence: Absence | None = None  # With no value and no absence, it is an op run for its effect.
     reason: str = ""
+    summary: str = ""  # If that is all that was kept of the value.
 
     def as_text(self) -> str:
         if self.value is None:
             return (
-                f"{self.name} = {self.absence}. {self.reason}"
+                f"{self.name} = {self.summary or self.absence}. {self.reason}"
                 if self.absence
                 else f"{self.name} ran"
             )
@@ -85,7 +86,9 @@ def _result(player: Player, name: str, key: TensorKey | None) -> Result:
     try:
         return Result(name, None if key is None else player.tensors.array(key))
     except NoValueError as missing:
-        return Result(name, None, missing.summary.absence or Absence.UNKNOWN, str(missing))
+        known = missing.summary
+        summary = "" if known.absence else known.text()
+        return Result(name, None, known.absence or Absence.UNKNOWN, str(missing), summary)
 
 
 def _plain(array: np.ndarray) -> Any:

@@ -1,6 +1,7 @@
 """`tfviz run`."""
 
 import json as json_module
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -81,6 +82,8 @@ def run_model(
         gradients = results.gradients(player, target, sources or ()) if target else []
         if save:
             save_tensors({r.name: r.value for r in outputs if r.value is not None}, save)
+            for lost in (result for result in outputs if result.summary):
+                print(f"Note: {lost.name} is not in {save.name}. {lost.reason}", file=sys.stderr)
         if json:
             recorded = (player.recording.steps[index] for index in steps.listed_steps(player))
             report = {
