@@ -63,7 +63,8 @@ class Differences:
             for (index, key, twin), summary in zip(pairs, mine, strict=True):
                 name, exact = run.steps[index].node, _is_given(index, run)
                 there = twin and (ask_other, twin, next(theirs))
-                if name not in differing and (
+                # A round that the other run lacks may already be noted, and lie further on.
+                if index + 1 < differing.get(name, end + 1) and (
                     not there or _differ((ask, key, summary), there, exact=exact)
                 ):
                     differing[name] = index + 1

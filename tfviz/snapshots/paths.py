@@ -33,7 +33,7 @@ class Folders:
 
     def removed(self, message: str) -> str:
         """Each absolute path becomes its file's name."""
-        return self.masked(_FOLDERS.sub("", self._own_and_below.sub("", message)))
+        return _FOLDERS.sub("", self.masked(self._own_and_below.sub("", message)))
 
     def masked(self, text: str) -> str:
         """For the user's code and strings, where what merely looks like a path must stay."""

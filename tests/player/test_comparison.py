@@ -1,0 +1,180 @@
+import numpy as np
+import pytest
+import tensorflow.compat.v1 as tf
+
+from tests import live_graphs as live
+from tests.recording.snapshot.files import VERSION_1, opened, played, save, settle
+from tfviz.errors import TfvizError
+from tfviz.player.player import Player
+from tfviz.player.view import Mark
+
+
+@pytest.fixture
+def compare(local_player, tmp_path):
+    """Lays a run of `theirs` over one of `mine`. Each builds a graph and returns its fetches."""
+
+    def start(build, tf2):
+        with live.building(tf2_control_flow=tf2) as graph:
+            fetches = build()
+        live.open_graph(local_player, graph, tmp_path, fetches)
+
+    def compare(mine, theirs, *, tf2=False, steps=10**6, **choices):
+        start(theirs, tf2)
+        local_player.controls.go_to(steps)
+        path = save(local_player, tmp_path / "theirs.tfviz", **choices)
+        start(mine, tf2)
+        local_player.comparison.open(path)
+        settle(local_player)
+        return local_player.comparison.differences
+
+    return compare
+
+
+def both_values(player, name):
+    key, comparison = player.value(player.find(name)), player.comparison
+    return player.tensors.array(key), comparison.overlay.tensors.array(comparison.other_key(key))
+
+
+def training(rate=0.5, rounds=3, start=2.0):
+    def build():
+        weight = tf.Variable(start, name="w", use_resource=True)
+        step = tf.constant(rate, name="rate")
+        _, total = tf.while_loop(
+            lambda count, _: count < rounds,
+            lambda count, total: (count + 1, tf.add(total * weight, step, name="grown")),
+            [0, tf.constant(1.0, name="first")],
+        )
+        loss = tf.square(total, name="loss")
+        return [loss, tf.train.GradientDescentOptimizer(0.01).minimize(loss, name="train")]
+
+    return build
+
+
+def constant(value, dtype=np.float32):
+    return lambda: [tf.negative(tf.constant(np.array(value, dtype), name="c"), name="out")]
+
+
+@pytest.mark.parametrize("tf2", [False, True])
+def test_a_run_compared_with_itself_shows_nothing(compare, local_player, tf2):
+    found = compare(training(), training(), tf2=tf2)
+    assert (found.first, found.only_there) == (None, ())
+    assert found.steps == len(local_player.recording.steps) > 50
+    assert (local_player.view.differences, local_player.cursor) == ({}, 0)
+
+
+@pytest.mark.parametrize("tf2", [False, True])
+def test_one_changed_constant_leads_to_its_node(compare, local_player, tf2):
+    compare(training(), training(rate=0.25), tf2=tf2)
+    local_player.comparison.go_to_first()
+    settle(local_player)
+    assert local_player.view.selected == local_player.controls.current_node == "rate"
+    assert both_values(local_player, "rate") == (0.5, 0.25)
+    marks = local_player.view.differences
+    assert marks["rate"] is marks["loss"] is Mark.DIFFERS
+    assert not {"w", "first"} & marks.keys()
+
+
+def test_a_variable_that_starts_elsewhere_comes_first(compare):
+    assert compare(training(), training(start=3.0)).first[0] == "w"
+
+
+def doubling(*, limit=99.0, rounds=4):
+    def body(count, x):
+        return count + 1, tf.minimum(x * 2, limit, name="capped")
+
+    return lambda: [tf.while_loop(lambda count, _: count < rounds, body, [0, 1.0])[1]]
+
+
+def test_in_a_loop_the_round_that_first_differs_is_found(compare, local_player):
+    found = compare(doubling(), doubling(limit=5.0))
+    local_player.controls.go_to(found.differing["while/capped"])
+    assert local_player.recording.round_at("while", local_player.cursor) == 3
+    assert both_values(local_player, "while/capped") == (8, 5)
+
+
+@pytest.mark.parametrize("rounds", [2, 6])
+def test_a_loop_with_more_or_fewer_rounds_differs(compare, rounds):
+    found = compare(doubling(), doubling(rounds=rounds))
+    assert found.first[0] == "while/Less/y"
+    assert "while/capped" in found.differing
+    assert not found.missing
+
+
+def test_nodes_that_only_one_run_has_are_listed(compare, local_player):
+    found = compare(
+        lambda: [tf.abs(*constant(1)(), name="mine")],
+        lambda: [tf.abs(*constant(1)(), name="yours")],
+    )
+    assert (local_player.view.differences, found.only_there) == ({"mine": Mark.MISSING}, ("yours",))
+    local_player.comparison.go_to_first()
+    settle(local_player)
+    assert local_player.view.selected == "mine"
+    assert local_player.comparison.other_key(local_player.value(local_player.find("mine"))) is None
+
+
+def test_what_the_snapshot_did_not_reach_is_missing_rather_than_different(compare):
+    found = compare(constant(1), constant(1), steps=1)
+    assert (found.differing, list(found.missing)) == ({}, ["out"])
+
+
+def test_an_op_that_fails_only_here_differs(compare):
+    def unfed():
+        return [tf.negative(tf.placeholder(tf.float32, name="c"), name="out")]
+
+    assert compare(unfed, constant(1)).first[0] == "c"
+    assert compare(unfed, unfed).first is None
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs", "differing"),
+    [
+        (constant([np.nan, np.inf, 1]), constant([np.nan, np.inf, 1]), []),
+        (constant([np.nan, 1]), constant([1, np.nan]), ["c", "out"]),
+        (constant([np.inf, 1]), constant([-np.inf, 1]), ["c", "out"]),
+        (constant([1, 1]), constant([[1, 1]]), ["c", "out"]),
+        (constant(1), constant(1, np.float64), ["c", "out"]),
+        (constant([]), constant([]), []),
+        (constant(1), constant(1 + 2e-7), ["c"]),  # In a computed tensor, that much is rounding.
+        (constant(10**15, np.int64), constant(10**15 + 1, np.int64), ["c", "out"]),
+        (constant(range(999)), constant([*range(500), 0, *range(501, 999)]), ["c", "out"]),
+        (lambda: [tf.constant("重み", name="c")], lambda: [tf.constant("重さ", name="c")], ["c"]),
+    ],
+)
+def test_what_counts_as_a_difference(compare, mine, theirs, differing):
+    assert list(compare(mine, theirs).differing) == differing
+
+
+def test_a_tensor_kept_as_a_summary_is_compared_by_that(compare):
+    entries = [np.nan, *range(998)]
+    assert compare(constant(entries), constant(entries), kept_entries=0).first is None
+    changed = [*entries[:501], 0, *entries[502:]]
+    assert compare(constant(entries), constant(changed), kept_entries=0).first == ("c", 1)
+
+
+def test_it_follows_new_feeds_and_ends_with_the_model(local_player, tmp_path):
+    player, comparison = local_player, local_player.comparison
+    script = VERSION_1.with_name("version_1_model.py")
+    comparison.open(save(played(player, script), tmp_path / "before.tfviz"))
+    settle(player)
+    assert comparison.differences.first is None
+    player.feeds.type("rows", "[0, 1]")
+    comparison.go_to_first()
+    settle(player)
+    assert player.view.selected == "rows"
+    opened(player, VERSION_1)
+    assert (comparison.overlay, comparison.differences, player.view.differences) == (None, None, {})
+
+
+def test_two_snapshots_are_compared_and_a_bad_one_changes_nothing(tmp_path):
+    with Player() as player:
+        with pytest.raises(TfvizError, match="Open a model first"):
+            player.comparison.open(VERSION_1)
+        opened(player, VERSION_1).comparison.open(VERSION_1)
+        settle(player)
+        assert (player.comparison.differences.first, player.cursor) == (None, 178)
+        cut = tmp_path / "cut.tfviz"
+        cut.write_bytes(VERSION_1.read_bytes()[:999])
+        player.comparison.open(cut)
+        player.wait(timeout=60)
+        assert "cut.tfviz. It is cut short" in player.problem
+        assert player.comparison.overlay.name == VERSION_1.name
