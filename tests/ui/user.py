@@ -105,6 +105,18 @@ class User:
         if not self.dialog:
             self.activate()
 
+    def export(self, name):
+        """With the choices that the export dialog has, or its usual ones."""
+        if not self.dialog:
+            self.press("Ctrl+Shift+E")
+        dialog = self.dialog
+        self.type(dialog.path, name)
+        QTest.keyClick(dialog.path, Qt.Key.Key_Return)
+        self.wait_until(lambda: not dialog.writing.busy)
+        if not self.dialog:
+            self.activate()
+        return self.folder / name
+
     def value(self, node):
         """As the picture writes it; None if there is none at the cursor."""
         key = self.player.value(TensorRef(node))

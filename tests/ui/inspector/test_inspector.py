@@ -1,4 +1,5 @@
 import pytest
+from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QMenu
 
@@ -126,10 +127,14 @@ def test_any_output_of_an_op_can_be_shown(bench, inspector):
     assert entries(inspector.value.view) == [1, 1]
 
 
-def test_any_iteration_can_be_picked_and_all_are_plotted(bench, inspector):
+def test_any_iteration_can_be_picked_and_all_are_plotted(bench, inspector, tmp_path):
     select(bench, "doubled", "while/twice")
     [line] = inspector.iterations.chart.plot.listDataItems()
     assert line.yData.tolist() == [2, 4, 8, 16, 32]
+    bench.click(inspector.iterations.save)
+    bench.name_file(tmp_path / "plot.png")
+    with Image.open(tmp_path / "plot.png") as picture:
+        assert len(picture.getcolors(1 << 16)) > 50
     [slider] = inspector.iterations.sliders.values()
     bench.press(slider, Qt.Key.Key_Left, Qt.Key.Key_Left)
     assert entries(inspector.value.view) == [8]

@@ -88,6 +88,8 @@ def test_a_failed_op_is_named_with_its_line_and_its_finding_lights_the_path(regr
     assert {"sub", "y"} <= regression.player.view.lit
     regression.click("Show the line")
     assert regression.window.source.editor.line == 16
+    regression.player.findings.withhold(True)
+    assert regression.window.findings.note.text().startswith("Hidden until you answer")
 
 
 def test_an_input_with_no_value_can_be_fed_at_random_from_its_notice(regression):

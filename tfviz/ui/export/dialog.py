@@ -20,7 +20,7 @@ from tfviz.ui.export.destination import Destination
 from tfviz.ui.export.driver import Driver
 from tfviz.ui.export.form import ExportForm
 from tfviz.ui.export.preview import Preview, Sample, sample
-from tfviz.ui.look import look
+from tfviz.ui.look import follow_look, look
 from tfviz.ui.widgets import Label, button, column, named, row, set_role
 from tfviz.ui.window.sidebar import PanelStack
 
@@ -67,9 +67,9 @@ class ExportDialog(QDialog):
         changes = Change.GRAPH | Change.RUN | Change.CURSOR | Change.LAYOUT
         listen(self, player, changes, self._follow_player)
         listen(self, player, Change.PROBLEM, lambda: self.problem.say(player.problem))
+        follow_look(self, self._fit_text_size)
         self._lock(False)
-        wanted = QSize(look().px(940), look().px(580))
-        self.resize(wanted.boundedTo(self.screen().availableSize() - QSize(40, 70)))
+        self._fit_text_size()
 
     def begin(self, suffix: str = "") -> None:
         if model := self._player.model:
@@ -113,8 +113,7 @@ class ExportDialog(QDialog):
         self.confirm.setDefault(True)
         choices = QWidget()
         choices.setLayout(column(self.form, self.holds, spacing=12))
-        side = PanelStack([choices])
-        side.setFixedWidth(look().px(310))
+        self._side = side = PanelStack([choices])
         side.content.setContentsMargins(0, 0, 8, 0)
         body = row(side, column(self.preview, self.caption, spacing=4), spacing=10)
         file = row(Label("File"), self.path, self.browse)
@@ -123,6 +122,11 @@ class ExportDialog(QDialog):
         layout = column(body, file, self.note, self.problem, buttons, spacing=10, margin=18)
         layout.setStretch(0, 1)
         self.setLayout(layout)
+
+    def _fit_text_size(self) -> None:
+        self._side.setFixedWidth(look().px(310))
+        wanted = QSize(look().px(940), look().px(580))
+        self.resize(wanted.boundedTo(self.screen().availableSize() - QSize(40, 70)))
 
     def _follow_player(self) -> None:
         if self.isVisible() and self._player.entry is None:

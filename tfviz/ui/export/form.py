@@ -47,8 +47,8 @@ class ExportForm(QWidget):
         self.theme.currentIndexChanged.connect(self.changed)
         for switch in self.switches.values():
             switch.toggled.connect(self.refresh)
-        follow_look(self, self._take_the_windows_theme)
-        self._take_the_windows_theme()
+        follow_look(self, self._take_the_windows_look)
+        self._take_the_windows_look()
         self._choose_format()
 
     @property
@@ -195,7 +195,9 @@ class ExportForm(QWidget):
         self._chosen_step = None
         self._player.controls.go_to(limits.STEPS)
 
-    def _take_the_windows_theme(self) -> None:
+    def _take_the_windows_look(self) -> None:
+        for label in self.findChildren(Label):
+            label.setMinimumHeight(look().px(17) + 14)  # Level with the text in its field.
         self.theme.setCurrentIndex(self.theme.findData(look().theme.name))
 
 

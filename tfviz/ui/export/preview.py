@@ -20,6 +20,7 @@ from tfviz.ui.look import look
 
 MOST_DRAWN = 250  # Nodes. More could not be read, and would be slow to draw at each keystroke.
 
+_LEGIBLE_WIDTH, _LEGIBLE_HEIGHT, _HEADROOM = 1000, 750, 80
 _TEXT_BYTES = 6000
 _INSET = 10
 _SQUARE = 8
@@ -58,15 +59,18 @@ def _first_lines(player: Player, chosen: Format, request: ExportRequest) -> Job[
 
 
 def _top_of(layout: Layout, request: ExportRequest) -> Rect | None:
-    """The part to draw in the place of one with too many nodes."""
+    """What to draw in the place of a part with too many nodes: the area around its first."""
     in_view = request.scope in layout.index
     left, top, right, bottom = request.rect or (
         layout.box(request.scope) if in_view else layout.bounds
     )
-    tops = sorted(layout.boxes[layout.items_in((left, top, right, bottom)), 1].tolist())
-    if len(tops) <= MOST_DRAWN:
+    inside = layout.items_in((left, top, right, bottom))
+    if len(inside) <= MOST_DRAWN:
         return None
-    return left, top, right, max(tops[MOST_DRAWN] - 1, top + 100)
+    cards = (layout.boxes[index].tolist() for index in inside if not layout.is_open[index])
+    first = min(cards, key=lambda box: box[1])
+    left, top = max(left, first[0] - _LEGIBLE_WIDTH / 3), max(top, first[1] - _HEADROOM)
+    return left, top, min(right, left + _LEGIBLE_WIDTH), min(bottom, top + _LEGIBLE_HEIGHT)
 
 
 class Preview(QWidget):

@@ -18,8 +18,9 @@ from tfviz.ui.background import Latest
 from tfviz.ui.inspector.section import Section
 from tfviz.ui.inspector.subject import Subject
 from tfviz.ui.tensors.chart import Chart
+from tfviz.ui.tensors.exporting import save_picture
 from tfviz.ui.tensors.slicing import thinned
-from tfviz.ui.widgets import ElidedLabel, Label, column, empty, heading, row
+from tfviz.ui.widgets import ElidedLabel, Label, button, column, empty, heading, row
 
 _MOST_POINTS = 500
 _AT_ONCE = 50  # Points. A longer plot waits until the user has stopped stepping.
@@ -40,7 +41,9 @@ class Iterations(Section):
         self._counts: dict[str, Label] = {}
         self.chart = Chart()
         self.note = Label(role="muted small", wrap=True)
-        self.setLayout(column(heading("Iterations"), self._rows, self.chart, self.note, spacing=4))
+        self.save = button("Save picture…", self._save_picture, "link small")
+        title = row(heading("Iterations"), None, self.save)
+        self.setLayout(column(title, self._rows, self.chart, self.note, spacing=4))
 
     def begin(self, subject: Subject) -> None:
         graph = subject.graph
@@ -74,6 +77,14 @@ class Iterations(Section):
             self._replot(subject)
         return bool(self.sliders)
 
+    def _show_chart(self, shown: bool) -> None:
+        self.chart.setVisible(shown)
+        self.save.setVisible(shown)
+
+    def _save_picture(self) -> None:
+        if self.subject:
+            save_picture(self.chart, self.player, f"{self.subject.tensor_title} by iteration")
+
     def _replot(self, subject: Subject) -> None:
         steps = self._steps(subject)
         plotted = (self.player.tensors, subject.tensor, steps[:1], len(steps))
@@ -82,7 +93,7 @@ class Iterations(Section):
         self._latest.forget()
         self._pause.stop()
         self.chart.clear()
-        self.chart.setVisible(len(steps) > 1)
+        self._show_chart(len(steps) > 1)
         self.note.hide()
         self._plotted = None
         if len(steps) < 2 or self.player.activity is not Activity.IDLE:
@@ -105,7 +116,7 @@ class Iterations(Section):
 
         def draw(answer: Answer) -> None:
             lines = np.asarray(answer.array).T
-            self.chart.setVisible(bool(np.isfinite(lines).any()))
+            self._show_chart(bool(np.isfinite(lines).any()))
             self.chart.draw_lines(numbers, lines)
             is_mean = any(np.prod(shapes[step] or ()) != len(lines) for step in live)
             notes = ["Its mean in each iteration."] if is_mean else []
