@@ -6,6 +6,7 @@ import time
 import pytest
 
 import tfviz
+from tests.snapshots.exports import svg_texts
 from tfviz.errors import TfvizError
 
 
@@ -37,8 +38,14 @@ def test_importing_tfviz_loads_neither_qt_nor_tensorflow():
 
 
 def test_export_writes_the_graph_with_its_values(tmp_path, temporary):
-    tfviz.export(double, tmp_path / "a picture.svg", 617.0)
-    assert "1234" in (tmp_path / "a picture.svg").read_text(encoding="utf-8")
+    tfviz.export(double, tmp_path / "a picture.svg", 617.0, legend=True, gradients=False)
+    assert {"1234", "placeholder"} <= set(svg_texts(tmp_path / "a picture.svg"))
+    assert not temporary()
+
+
+def test_export_says_what_is_wrong_with_a_choice(tmp_path, temporary):
+    with pytest.raises(TfvizError, match=r"^Invalid value .*'blue' is not one of 'light', 'dark'"):
+        tfviz.export(double, tmp_path / "a.svg", 617.0, theme="blue")
     assert not temporary()
 
 

@@ -4,9 +4,6 @@ from importlib import resources
 import numpy as np
 import pytest
 
-from tests.local_worker import LocalWorkers
-from tfviz.cli import main
-
 REGRESSION = str(resources.files("tfviz.resources") / "examples" / "linear_regression.py")
 ODD_VALUES = """
 import sys
@@ -18,19 +15,6 @@ def odd(x):
 
 odd(tf.constant([-1.0, 0.0, 1.0]))
 """
-
-
-@pytest.fixture
-def tfviz(capsys, monkeypatch):
-    """Gives the exit code, stdout and stderr. The worker runs in this process."""
-    monkeypatch.setattr("tfviz.player.shelf.Workers", LocalWorkers)
-
-    def call(*words):
-        with pytest.raises(SystemExit) as ended:
-            main([str(word) for word in words])
-        return ended.value.code, *capsys.readouterr()
-
-    return call
 
 
 def report(tfviz, *words):

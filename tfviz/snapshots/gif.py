@@ -28,7 +28,9 @@ def write(player: Player, request: ExportRequest, stream: BinaryIO) -> Job[None]
     last = yield from still(player, request)
     positions = frame_positions(player, request, last)
     if len(positions) == 1:
-        raise TfvizError("A GIF shows a run, and no step has run. Feed the model and run it first.")
+        failure = player.recording.failure
+        advice = failure.message if failure else "Feed the model and run it first."
+        raise TfvizError(f"A GIF shows a run, and no step has run. {advice}")
     frames: list[Frame] = []
     for position in positions:
         frames.append((yield from frame_at(player, request, position)))

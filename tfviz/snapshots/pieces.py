@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import Generic, TypeVar
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape, quoteattr
@@ -40,7 +41,12 @@ class Pieces:
 def _inside(parent: ElementTree.Element) -> Iterator[str]:
     """Joined, they are the markup. A group of plain shapes is one piece."""
     for element in parent:
-        attributes = "".join(f" {name}={quoteattr(value)}" for name, value in element.items())
-        opening = f"<{element.tag}{attributes}>{escape(element.text or '')}"
+        opening = _opening(element.tag, tuple(element.items()), element.text or "")
         pieces = [opening, *_inside(element), f"</{element.tag}>"]
         yield from pieces if any(len(child) for child in element) else ["".join(pieces)]
+
+
+@lru_cache(maxsize=16_384)
+def _opening(tag: str, attributes: tuple[tuple[str, str], ...], text: str) -> str:
+    listed = "".join(f" {name}={quoteattr(value)}" for name, value in attributes)
+    return f"<{tag}{listed}>{escape(text)}"

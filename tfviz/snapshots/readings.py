@@ -1,5 +1,7 @@
 """What a page says about the node that was clicked."""
 
+from functools import lru_cache
+
 import numpy as np
 from msgspec import Struct
 
@@ -40,6 +42,7 @@ def readings_of(look: Look) -> tuple[Reading, ...]:
     return (Reading(state, look.note), *found)
 
 
+@lru_cache(maxsize=1024)
 def _reading(title: str, summary: Summary) -> Reading:
     if summary.absence:
         return Reading(title, summary.reason, summary.text())

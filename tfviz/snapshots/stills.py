@@ -26,6 +26,8 @@ def still(player: Player, request: ExportRequest) -> Job[Picture]:
 
 def frame_at(player: Player, request: ExportRequest, position: int) -> Job[Frame]:
     yield from until(lambda: (player.view.layout, not player.view.busy)[1])
+    if player.view.layout is None and player.problem:
+        raise TfvizError(player.problem)
     while True:  # Making a frame sends for the values that it lacks.
         asked = player.tensors.peeks_missed
         frame = _frame_at_hand(player, request, position)
