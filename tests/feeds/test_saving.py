@@ -9,7 +9,17 @@ from tfviz.feeds.reading import read_feed
 from tfviz.feeds.saving import save_tensor, save_tensors
 from tfviz.graph.nodes import TensorSpec
 
-TEXTS = [b"=1+1", b"'=x", b"-2", b"", b'a"b,c', b"</script>", "重み".encode(), b"two\nlines"]
+TEXTS = [
+    b"=1+1",
+    b"'=x",
+    b"-2",
+    b"",
+    b"<b>",
+    b'a"b,c',
+    b"</script>",
+    "重み".encode(),
+    b"two\nlines",
+]
 
 
 @pytest.mark.parametrize("suffix", [".npy", ".csv", ".tsv"])

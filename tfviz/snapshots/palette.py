@@ -38,7 +38,9 @@ class Palette:
 
 def _codes(image: Image.Image) -> np.ndarray:
     """One number for each pixel."""
-    return np.asarray(image.convert("RGBX")).view("<u4")[..., 0] & 0xFFFFFF
+    padded = np.frombuffer(image.convert("RGBX").tobytes(), np.dtype("<u4"))
+    codes: np.ndarray = padded.reshape(image.height, image.width) & 0xFFFFFF
+    return codes
 
 
 def _channels(codes: np.ndarray) -> np.ndarray:

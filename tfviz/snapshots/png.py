@@ -51,7 +51,7 @@ def largest_scale(size: QSizeF, most_pixels: float = limits.PICTURE_PIXELS) -> f
     width, height = size.width(), size.height()
     exact = min(limits.PICTURE_SIDE / max(width, height), math.sqrt(most_pixels / (width * height)))
     digits = 1 - math.floor(math.log10(exact))
-    return round(math.floor(exact * 10**digits) / 10.0**digits, digits)
+    return round(math.floor(exact * 10.0**digits) / 10.0**digits, digits)
 
 
 def for_pillow(image: QImage) -> Image.Image:
