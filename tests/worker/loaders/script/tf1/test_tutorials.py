@@ -5,6 +5,8 @@ import textwrap
 import numpy as np
 import pytest
 
+from tests.local_worker import local_player
+from tfviz.player.player import Player
 from tfviz.recording.steps import RunStatus
 
 HEAD = """\
@@ -186,13 +188,20 @@ def outputs_of_a_run(player):
 
 
 @pytest.fixture
-def computed(local_player, tmp_path, monkeypatch, kind):
+def player(kind):
+    """A generator's cached kernel would hang the next `set_seed` in this process."""
+    with Player() if kind == "generator" else local_player() as player:
+        yield player
+
+
+@pytest.fixture
+def computed(player, tmp_path, monkeypatch, kind):
     """Opens the script, and gives the values that it saved."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "tutorial.py").write_text(HEAD + textwrap.dedent(SCRIPTS[kind]) + TAIL)
-    local_player.open(tmp_path / "tutorial.py")
-    local_player.wait()
-    assert (local_player.problem, local_player.model.notes) == ("", [])
+    player.open(tmp_path / "tutorial.py")
+    player.wait()
+    assert (player.problem, player.model.notes) == ("", [])
     with np.load("computed.npz") as saved:
         return dict(saved)
 
@@ -200,19 +209,19 @@ def computed(local_player, tmp_path, monkeypatch, kind):
 @pytest.mark.parametrize(
     "kind", ["one-shot iterator", "iterator filled through a placeholder", "table and embedding"]
 )
-def test_batches_and_tables_last_through_training(local_player, computed):
-    local_player.train(int(computed.pop("runs")) - 1)
-    local_player.wait()
-    assert local_player.problem == ""
-    (last,) = outputs_of_a_run(local_player)
+def test_batches_and_tables_last_through_training(player, computed):
+    player.train(int(computed.pop("runs")) - 1)
+    player.wait()
+    assert player.problem == ""
+    (last,) = outputs_of_a_run(player)
     np.testing.assert_allclose(last, computed.popitem()[1], rtol=1e-4)
 
 
 @pytest.mark.parametrize("kind", SCRIPTS)
-def test_the_interpreter_computes_what_the_script_did(local_player, computed):
-    ours = outputs_of_a_run(local_player)
+def test_the_interpreter_computes_what_the_script_did(player, computed):
+    ours = outputs_of_a_run(player)
     for _ in range(computed.pop("runs") - 1):
-        local_player.next_run()
-        ours += outputs_of_a_run(local_player)
+        player.next_run()
+        ours += outputs_of_a_run(player)
     for value, expected in zip(ours, computed.values(), strict=True):
         np.testing.assert_allclose(value, expected, rtol=1e-4, atol=1e-6)
