@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QPoint
+from PySide6.QtCore import QBuffer, QPoint, QSize
 from PySide6.QtGui import QGuiApplication, QImage
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from tfviz.feeds.literals import literal_text
 from tfviz.feeds.saving import save_tensor
@@ -20,6 +20,7 @@ from tfviz.ui.tensors.shown import Shown
 COPIED_ENTRIES = 100_000
 
 _PICTURE_SCALE = 3
+_PICTURE_MARGIN = 10
 
 
 def save_values(parent: QWidget, player: Player, shown: Shown, name: str, suffix: str) -> None:
@@ -45,10 +46,16 @@ def copy_values(player: Player, shown: Shown) -> None:
 
 
 def save_picture(widget: QWidget, player: Player, name: str) -> None:
-    picture = QImage(widget.size() * _PICTURE_SCALE, QImage.Format.Format_RGB32)
+    size = widget.size() + QSize(_PICTURE_MARGIN, _PICTURE_MARGIN) * 2
+    picture = QImage(size * _PICTURE_SCALE, QImage.Format.Format_RGB32)
     picture.setDevicePixelRatio(_PICTURE_SCALE)
     picture.fill(look().theme.panel)
-    widget.render(picture, QPoint())
+    buttons = [each for each in widget.findChildren(QPushButton) if each.isVisibleTo(widget)]
+    for each in buttons:
+        each.hide()
+    widget.render(picture, QPoint(_PICTURE_MARGIN, _PICTURE_MARGIN))
+    for each in buttons:
+        each.show()
 
     def save(path: Path) -> None:
         encoded = QBuffer()
