@@ -4,10 +4,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import tensorflow.compat.v1 as tf
 from PIL import Image, ImageSequence
 
 from tests.drawing.stage import open_collatz, open_regression
-from tests.live_graphs import finish
+from tests.live_graphs import building, finish, open_graph
 from tests.snapshots.exports import export, pdf_text, svg_size, svg_texts
 from tfviz import limits
 from tfviz.drawing.picture import MARGIN
@@ -63,6 +64,14 @@ def test_a_picture_is_cropped_to_the_graph_on_its_theme_or_on_nothing(trained, t
     for theme in THEME_NAMES:
         corner = pixels(export(trained, path, theme=theme))[2, 2]
         assert tuple(corner) == load_theme(theme).canvas.getRgb()
+
+
+def test_a_long_shape_beside_an_edge_is_not_cut_off(qapp, local_player, tmp_path):
+    with building() as graph:
+        result = tf.abs(tf.placeholder(tf.float32, [1000, 1470, 1470, 640], name="x"))
+    open_graph(local_player, graph, tmp_path, [result])
+    opacity = pixels(export(local_player, tmp_path / "a.png", transparent=True))[..., 3]
+    assert not opacity[:, :5].any() and not opacity[:, -5:].any()
 
 
 def test_a_transparent_svg_has_no_background(trained, tmp_path):

@@ -5,11 +5,14 @@ from PySide6.QtCore import QRectF, QSizeF
 from PySide6.QtGui import QPainter
 
 from tfviz.drawing.appearance import Appearance, Options
+from tfviz.drawing.edges import LABEL_WIDTH
 from tfviz.drawing.legend import Legend
+from tfviz.drawing.lettering import Face, fitted
 from tfviz.drawing.scene import in_view, paint_parts, rect_of
 from tfviz.drawing.theme import Theme
 from tfviz.errors import TfvizError
-from tfviz.layout.result import Layout, Rect
+from tfviz.graph.nodes import shape_text
+from tfviz.layout.result import Edge, Layout, Rect
 from tfviz.layout.sizes import PILL_ROOM
 from tfviz.player.player import Player
 
@@ -57,6 +60,8 @@ class Picture:
                     reach = layout.boxes[index, 2] + min(layout.room[index], PILL_ROOM)
                     self.area.setRight(max(self.area.right(), reach))
             self.area.adjust(-MARGIN, -MARGIN, MARGIN, MARGIN)
+            for index in self.edges:
+                self.area = self.area.united(_label_area(player, layout.edges[index]))
         width = max(self.area.width() - 2 * MARGIN, 300)
         self._legend = Legend(theme, self.appearance, self.items, width) if legend else None
 
@@ -80,6 +85,19 @@ class Picture:
         painter.translate(-self.area.topLeft())
         paint_parts(painter, self.theme, self.appearance, self.items, self.edges)
         painter.restore()
+
+
+def _label_area(player: Player, edge: Edge) -> QRectF:
+    """Wide enough for the shape as declared and as it last ran, whichever step is shown."""
+    if not edge.label_side or len(edge.tensors) != 1:
+        return QRectF()
+    (tensor,), recording = edge.tensors, player.recording
+    shapes = [player.graph.spec(tensor).shape]
+    for step in recording.steps_of(tensor.node)[-1:]:
+        shapes += recording.steps[step].shapes[tensor.slot : tensor.slot + 1]
+    width = max((fitted(shape_text(shape), Face.SHAPE)[1] for shape in shapes if shape), default=0)
+    reach = min(width, LABEL_WIDTH) + MARGIN
+    return QRectF(*edge.points[0], reach * edge.label_side, 1).normalized()
 
 
 def _inside(layout: Layout, scope: str) -> tuple[np.ndarray, np.ndarray]:

@@ -35,13 +35,15 @@ def write(player: Player, request: ExportRequest, stream: BinaryIO) -> Job[None]
     for position in positions:
         frames.append((yield from frame_at(player, request, position)))
         yield 0.3 * len(frames) / len(positions)
-    width = max(_LEAST_WIDTH, *(frame.picture.size.width() for frame in frames))
+    widest = max(frame.picture.size.width() for frame in frames)
+    width = max(_LEAST_WIDTH, widest)
+    left = round((width - widest) / 2)  # Alike for all, so that the graph holds still.
     size = QSizeF(width, max(frame.picture.size.height() for frame in frames) + _CAPTION_HEIGHT)
     most_pixels = min(limits.PICTURE_PIXELS, limits.ANIMATION_PIXELS / len(frames))
     pixel_size(size, request.scale, most_pixels)
 
     def painted(frame: Frame) -> Image.Image:
-        return _painted(frame, size, request.scale, frame.position / positions[-1])
+        return _painted(frame, size, left, request.scale, frame.position / positions[-1])
 
     # One palette for all, or colours would flicker.
     sampled = {(len(frames) - 1) * quarter // 4 for quarter in range(5)}
@@ -59,14 +61,14 @@ def write(player: Player, request: ExportRequest, stream: BinaryIO) -> Job[None]
     )
 
 
-def _painted(frame: Frame, size: QSizeF, scale: float, share: float) -> Image.Image:
+def _painted(frame: Frame, size: QSizeF, left: int, scale: float, share: float) -> Image.Image:
     theme, width, top = frame.picture.theme, size.width(), size.height() - _CAPTION_HEIGHT
     image = QImage(pixel_size(size, scale), QImage.Format.Format_RGB32)
     image.fill(theme.canvas)
     with QPainter(image) as painter:
         painter.scale(scale, scale)
         painter.save()
-        painter.translate(round((width - frame.picture.size.width()) / 2), 0)
+        painter.translate(left, 0)
         frame.picture.paint(painter, background=False)
         painter.restore()
         painter.fillRect(QRectF(0, top, width, _CAPTION_HEIGHT), theme.panel)
