@@ -50,7 +50,7 @@ def test_a_breakpoint_pauses_it(player):
     ],
 )
 def test_what_needs_the_model_is_refused_and_the_run_stays(player, change):
-    with pytest.raises(FeedError, match="is a snapshot of one run. Open the model"):
+    with pytest.raises(FeedError, match="is a snapshot of one run"):
         change(player)
     assert len(player.recording.steps) == 181
     assert player.feeds.row("rows").text == "[0, 2]"

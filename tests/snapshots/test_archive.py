@@ -102,7 +102,7 @@ def run_graph(player, graph, folder, fetches, feeds=None):
 
 
 @pytest.mark.parametrize("tf2", [False, True], ids=["Switch and Merge", "If and While"])
-@settings(max_examples=4)
+@settings(max_examples=6)
 @given(LOOPS, st.integers(0, 99))
 def test_a_training_step_with_a_loop_reopens_with_every_step_and_tensor_equal(
     original, reopen, tmp_path_factory, tf2, tree, seed

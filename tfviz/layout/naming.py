@@ -37,6 +37,8 @@ def label_of(node: Node) -> str:
 def name_loop_variables(plumbing: Plumbing, items: dict[str, Item]) -> None:
     counts: dict[str, int] = {}
     for name, variable in plumbing.loop_variables.items():
+        if name not in items:  # It only carries one of TensorFlow's own, and was dropped.
+            continue
         counts[variable.loop] = counts.get(variable.loop, 0) + 1
         item = items[name]
         nodes = [plumbing.graph.nodes[name] for name in variable.nodes]

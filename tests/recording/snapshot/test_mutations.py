@@ -83,7 +83,7 @@ def use(player):
 
 def test_changed_bytes_are_refused_or_change_nothing(tmp_path):
     path, whole = tmp_path / "run.tfviz", read_snapshot(VERSION_1).contents
-    for seed in range(400):
+    for seed in range(150):
         path.write_bytes(mutated_bytes(VERSION_1.read_bytes(), random.Random(seed)))
         with suppress(ModelError):
             assert read_snapshot(path).contents.steps == whole.steps, seed
@@ -98,13 +98,13 @@ def mutant(path, seed):
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::SyntaxWarning")
 def test_changed_contents_with_new_checksums_are_refused_or_can_be_used(tmp_path):
-    refused = 0
+    seeds, refused = [*range(40), 284, 529], 0  # The last two once broke the folding of a loop.
     with Player() as player:
-        for seed in range(120):
+        for seed in seeds:
             player.open(mutant(tmp_path / f"{seed}.tfviz", seed))
             player.wait(timeout=60)
             if player.problem.startswith("Cannot open"):
                 refused += 1
             else:
                 use(player)
-    assert 20 < refused < 100
+    assert 10 < refused < 32

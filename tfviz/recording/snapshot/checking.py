@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tfviz import limits
+from tfviz.graph import ops
 from tfviz.graph.graph import Graph
 from tfviz.graph.nodes import NO_VALUE, RegionKind, TensorRef
 from tfviz.recording.arrays import dtype_named
@@ -19,7 +20,6 @@ _HOLDERS = {
     RegionKind.CONDITION: RegionKind.LOOP,
     RegionKind.BODY: RegionKind.LOOP,
 }
-_LOOP_BACK = ("NextIteration", "RefNextIteration")
 _DTYPE_NAME = re.compile(r"bool|(u?int|b?float|complex)\d\w*")
 _MOST_AXES = 64  # numpy's own limit.
 
@@ -44,6 +44,8 @@ def check_contents(contents: Contents) -> None:
     check_names(graph, [*contents.planned, *(variable.name for variable in entry.variables)])
     check_names(graph, (name for step in contents.steps for name in (step.node, *step.writes)))
     check_names(graph, [contents.failure.node] if contents.failure else [])
+    ran = (graph.nodes[step.node] for step in contents.steps if not step.fed)
+    require(all(node.inputs for node in ran if node.op == "Identity"), "an op ran with no input")
     shapes = {shape for step in contents.steps for shape in step.shapes if shape}
     require(all(map(_is_shape, shapes)), "a step has an impossible shape")
     for decision in contents.decisions:
@@ -122,6 +124,8 @@ def _check_regions(graph: Graph) -> None:
             require(held, f"{name} lies outside its branch or loop")
         check_names(graph, [*filter(None, [region.node]), *region.arguments, *region.effects])
         _check_tensors(graph, [region.predicate, *region.results])
+        own = all(graph.nodes[argument].region == name for argument in region.arguments)
+        require(own, f"an argument of {name} lies outside it")
     for name in graph.regions:
         for depth, _ in enumerate(graph.regions_around(name)):
             require(depth <= 2 * limits.NESTING + 2, f"{name} lies too deep, or inside itself")
@@ -135,7 +139,7 @@ def _check_nodes(graph: Graph) -> None:
         _check_tensors(graph, node.inputs)
     for link in graph.gradients:
         _check_tensors(graph, [link.of, link.values, link.indices, link.dense_shape])
-    onward = (name for name, node in graph.nodes.items() if node.op not in _LOOP_BACK)
+    onward = (name for name, node in graph.nodes.items() if node.op not in ops.NEXT_ITERATIONS)
     try:
         TopologicalSorter({name: graph.dependencies(name) for name in onward}).prepare()
     except CycleError as error:
