@@ -62,7 +62,7 @@ def find_cut(evidence: Evidence, source: str, target: str) -> Cut | None:
         repair = f"Compute {goal} from {of}, or leave {of} out of the list."
         reason = f"{goal} is not computed from {of}: no path joins them."
         return Cut(Cause.UNRELATED, reason, repair, source, (source, target))
-    cut = next(at for at in path[1:] if not passes(at))
+    cut = next((at for at in path[1:] if not passes(at)), start)  # It may be the assignment.
     cause, reason, repair = _account(evidence, cut)
     return Cut(cause, f"The path goes through {reason}.", repair, cut.node, nodes_on(path))
 

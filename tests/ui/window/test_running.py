@@ -1,6 +1,6 @@
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QContextMenuEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLabel
 
 from tfviz import limits
 
@@ -90,6 +90,14 @@ def test_a_failed_op_is_named_with_its_line_and_its_finding_lights_the_path(regr
     assert regression.window.source.editor.line == 16
     regression.player.findings.withhold(True)
     assert regression.window.findings.note.text().startswith("Hidden until you answer")
+
+
+def test_why_explains_that_no_gradient_crosses_an_initialisers_assignment(regression):
+    regression.player.view.select("W/Assign")
+    regression.press("Ctrl+I")
+    assert regression.player.problem_details == ""
+    said = (label.text() for label in regression.window.inspector.reasons.findChildren(QLabel))
+    assert "never crosses an assignment" in " ".join(said)
 
 
 def test_an_input_with_no_value_can_be_fed_at_random_from_its_notice(regression):
