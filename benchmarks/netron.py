@@ -19,7 +19,7 @@ FLAGS = [
 
 
 def seconds_to_draw(path):
-    """The browser and the server are up, and the cookie notice answered, before the clock starts."""
+    """The clock starts with the browser and the server up, and the cookie notice answered."""
     logging.getLogger("netron").setLevel(logging.WARNING)
     host, port = netron.start(str(path), address=("127.0.0.1", 0), browse=False)
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")

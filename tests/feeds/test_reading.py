@@ -1,10 +1,14 @@
+import contextlib
 import io
 import re
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 
+from tfviz import limits
 from tfviz.errors import FeedError
 from tfviz.feeds.reading import read_feed, read_feeds
 from tfviz.feeds.scaling import Scaling
@@ -36,6 +40,7 @@ def header_only(shape):
         ("a.json", b'{"y": 0, "x": [1, 2]}'),
         ("a.json", b'{"signature_name": "s", "instances": [{"x": 1, "y": 0}, {"x": 2, "y": 0}]}'),
         ("a.txt", b"[1. 2.]\n"),
+        ("a.csv", b"PKG\n1\n2\n"),  # A zip file begins with PK too.
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -63,7 +68,8 @@ def test_each_kind_of_file_feeds_its_values(tmp_path, file, content):
         ("a.json", b"[1e999]", "so large"),
         ("a.json", b'{"x": [1], "x": [2]}', "twice"),
         ("a.json", b"[" * 100_000, "nests deeper"),
-        ("a.csv", bytes(99), "not text"),
+        ("a.csv", bytes(99), "not UTF-8 text"),
+        ("a.csv", "1,2".encode("utf-16"), "not UTF-8 text"),
         ("a.xlsx", b"PK", "Save the sheet as CSV"),
         ("a.png", b"no picture", "not a picture"),
     ],
@@ -75,6 +81,57 @@ def test_a_bad_file_is_named_with_the_cause(tmp_path, file, content, cause):
     with pytest.raises(FeedError, match=re.escape(cause)) as caught:
         read_feed(tmp_path / file, VECTOR, "x")
     assert file in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "cause"),
+    [
+        ("a.csv", "tea\ncafé".encode("cp1252"), "Line 2 of"),
+        ("a.json", '["café"]'.encode("cp1252"), "not UTF-8"),
+        ("a.txt", "['café']".encode("cp1252"), "not UTF-8"),
+        ("a.json", rb'["fine", "\ud83d"]', "entry [1] holds half of a character"),
+        ("a.txt", b'"Great film\nbad film\nfine\n', "quote"),
+        ("a.txt", b'fine\n"Great" film\n', "Line 2 of"),
+    ],
+    ids=range(6),
+)
+def test_text_that_would_come_out_changed_is_refused(tmp_path, file, content, cause):
+    (tmp_path / file).write_bytes(content)
+    with pytest.raises(FeedError, match=re.escape(cause)):
+        read_feed(tmp_path / file, TensorSpec("string", (None,)), "x")
+
+
+@pytest.mark.parametrize("file", ["a.csv", "a.json"])
+def test_a_text_file_past_the_limit_is_refused(tmp_path, file):
+    with (tmp_path / file).open("wb") as stream:
+        stream.truncate(limits.TEXT_FEED_BYTES + 1)
+    with pytest.raises(FeedError, match="past the limit of 256 MiB"):
+        read_feed(tmp_path / file, VECTOR, "x")
+
+
+def test_a_picture_past_the_limit_is_refused_by_its_header(tmp_path):
+    (tmp_path / "a.pgm").write_bytes(b"P5 10000 10000 255\n")
+    with pytest.raises(FeedError, match="past the limit of 80,000,000 pixels"):
+        read_feed(tmp_path / "a.pgm", TensorSpec(), "x")
+
+
+PIECES = [*',;\t |\n\r"#%.-[]{}:01x', "1,5", "1.234", "1e999", "nan", "sep=", '"x"', "null", "²"]
+
+
+@settings(max_examples=500)
+@given(
+    st.lists(st.sampled_from(PIECES).map(str.encode) | st.binary(max_size=1), max_size=14),
+    st.sampled_from(["a.csv", "a.txt", "a.json"]),
+    st.sampled_from(["float32", "uint8", "bool", "string", ""]),
+    st.sampled_from([None, (), (None,), (None, 2), (None, None, 2)]),
+)
+def test_any_text_file_gives_a_fitting_value_or_a_message(
+    tmp_path_factory, pieces, file, dtype, shape
+):
+    path, spec = tmp_path_factory.getbasetemp() / file, TensorSpec(dtype, shape)
+    path.write_bytes(b"".join(pieces))
+    with contextlib.suppress(FeedError):
+        assert spec.admits(read_feed(path, spec, "x").shape)
 
 
 def test_an_archive_of_feeds_keeps_its_names_and_order(tmp_path):

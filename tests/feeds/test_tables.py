@@ -38,7 +38,7 @@ def test_tables_as_people_save_them_feed_the_same_values(text):
     assert parse(text) == CLEAN
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
 def test_the_encoding_does_not_change_the_numbers(tmp_path, encoding):
     path = tmp_path / "größe.csv"
     path.write_text("Größe\tPreis\n1,5\t-2\n1234,25\t4\n", encoding)

@@ -43,7 +43,6 @@ def test_a_lesson_is_read_into_steps_with_their_exercises(folder):
     "saved",
     [
         TEXT.encode("utf-8-sig"),
-        TEXT.encode("utf-16"),
         TEXT.replace("\n", "\r\n"),
         TEXT.replace("\n", "\r"),
         TEXT.replace("\n", "  \n"),
@@ -56,7 +55,7 @@ def test_a_lesson_is_read_into_steps_with_their_exercises(folder):
         TEXT.replace("```ask", "``` Ask").replace("open model.py", "Open: Model.PY"),
         changed("spare did not run", "spare  DID NOT RUN").replace("double = 10", "double==10"),
     ],
-    ids=range(13),
+    ids=range(12),
 )
 def test_a_lesson_reads_the_same_however_it_was_typed_or_saved(saved, folder, tmp_path):
     assert meaning(read_lesson(write_lesson(tmp_path, saved))) == meaning(read_lesson(folder))
@@ -100,6 +99,11 @@ def test_a_file_in_another_encoding_is_refused_at_its_line(tmp_path):
     text = changed("Halve it.", "Voilà.")
     with pytest.raises(LessonError, match=rf":{line_of(text, 'Voil')}: .*UTF-8"):
         read_lesson(write_lesson(tmp_path, text.encode("cp1252")))
+
+
+def test_a_file_in_utf_16_is_refused_with_the_cure(tmp_path):
+    with pytest.raises(LessonError, match="Save the file as UTF-8"):
+        read_lesson(write_lesson(tmp_path, TEXT.encode("utf-16")))
 
 
 def test_a_huge_file_is_refused(tmp_path):

@@ -102,7 +102,7 @@ def test_eager_objects_tell_what_tracing_asks_of_them():
     assert internals.is_op_function("math.add") and not internals.is_op_function("load_library")
     model = keras.Sequential([keras.Input((1,), name="x"), keras.layers.Dense(1)])
     assert internals.keras_layer_of(model.inputs[0]).name == "x"
-    assert sum(isinstance(part, keras.Model) for part in internals.keras_parts(model)) == 1
+    assert model.layers[0] in internals.keras_parts(keras.Sequential([model]))
 
 
 def test_an_op_runs_by_name_and_its_result_is_seen_without_a_copy():

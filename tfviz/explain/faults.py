@@ -1,11 +1,12 @@
 """Puts what was raised, as a graph was built, as it ran or by the script, into one form."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tfviz.explain.evidence import Evidence
 from tfviz.graph.entries import NoteKind
-from tfviz.graph.nodes import SourceLine
+from tfviz.graph.nodes import SourceLine, TensorRef
 from tfviz.recording.steps import FailureKind
 
 LONGEST_GIST = 300
@@ -31,6 +32,10 @@ class Fault:
     source: SourceLine | None = None
     exception: str = ""  # Its class, if all that is known is that the script raised it.
 
+    def path_from(self, earlier: Iterable[str]) -> tuple[str, ...]:
+        """Those nodes and then its own; empty if it has none."""
+        return (*earlier, self.node) if self.node else ()
+
     def says(self, pattern: str) -> bool:
         return bool(re.search(pattern, self.gist(LONGEST_MESSAGE), re.IGNORECASE))
 
@@ -41,6 +46,10 @@ class Fault:
         if len(text) > longest:
             return text[:longest].rpartition(" ")[0] + " …"
         return text if text.endswith((".", "?", "!")) or not text else f"{text}."
+
+
+def inputs_of(evidence: Evidence, fault: Fault) -> tuple[TensorRef, ...]:
+    return evidence.graph.nodes[fault.node].inputs if fault.node else ()
 
 
 def faults(evidence: Evidence) -> list[Fault]:

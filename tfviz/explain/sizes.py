@@ -1,6 +1,6 @@
 """Traces one size of a tensor's shape back to the node that chose it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from tfviz.explain.arithmetic.elementwise import BROADCASTING
 from tfviz.explain.evidence import Evidence
@@ -21,14 +21,14 @@ def size_trail(evidence: Evidence, tensor: TensorRef, axis: int) -> list[TensorR
     came_from: dict[tuple[TensorRef, int], tuple[TensorRef, int]] = {}
 
     def earlier(at: tuple[TensorRef, int]) -> list[tuple[TensorRef, int]]:
-        found = _heirs_of(evidence, *at, size) if len(came_from) < FARTHEST else []
+        found = _givers_of(evidence, *at, size) if len(came_from) < FARTHEST else []
         for source in found:
             came_from.setdefault(source, at)
         return found
 
     start = (tensor, axis % len(shape))
     met = reachable([start], earlier)
-    at = next((item for item in met if not _heirs_of(evidence, *item, size)), start)
+    at = next((item for item in met if not _givers_of(evidence, *item, size)), start)
     trail = [at]
     while trail[-1] != start:
         trail.append(came_from[trail[-1]])
@@ -47,7 +47,7 @@ def size_story(evidence: Evidence, tensor: TensorRef, axis: int) -> tuple[str, t
     return f"the {size} comes from {where}", nodes_on(trail)
 
 
-def _heirs_of(
+def _givers_of(
     evidence: Evidence, tensor: TensorRef, axis: int, size: int
 ) -> list[tuple[TensorRef, int]]:
     """The inputs that hand the size on, each with the axis that has it."""
@@ -81,19 +81,20 @@ def _value_shape(evidence: Evidence, tensor: TensorRef) -> Shape:
     return () if evidence.graph.spec(tensor).dtype == "resource" else evidence.shape(tensor) or ()
 
 
-def disagreement(
-    node: Node, shapes: Sequence[Shape | None]
-) -> tuple[str, list[tuple[int, int]]] | None:
+def disagreement(evidence: Evidence, node: Node) -> tuple[str, list[tuple[int, int]]] | None:
     """The rule that an op's input shapes break, and the (input, axis) on either side of it."""
-    for rule, pair in _rules(node, [len(shape or ()) for shape in shapes]):
-        sizes = {(shapes[at] or ())[axis] for at, axis in pair}
+    shapes = [evidence.shape(tensor) or () for tensor in node.inputs]
+    for rule, pair in _rules(evidence, node, [len(shape) for shape in shapes]):
+        sizes = {shapes[at][axis] for at, axis in pair}
         excused = {None, 1} if rule is _BROADCAST else {None}
         if len(sizes - excused) == 2:
             return rule, pair
     return None
 
 
-def _rules(node: Node, ranks: list[int]) -> Iterator[tuple[str, list[tuple[int, int]]]]:
+def _rules(
+    evidence: Evidence, node: Node, ranks: list[int]
+) -> Iterator[tuple[str, list[tuple[int, int]]]]:
     if len(ranks) < 2 or 0 in ranks[:2]:
         return
     first, second = ranks[:2]
@@ -112,9 +113,11 @@ def _rules(node: Node, ranks: list[int]) -> Iterator[tuple[str, list[tuple[int, 
     elif node.op == "SparseSoftmaxCrossEntropyWithLogits":
         yield "It needs one label for each row of logits", [(0, 0), (1, 0)]
     elif node.op == "ConcatV2" and first == second:
+        joined = evidence.graph.nodes[evidence.flow.origin(node.inputs[-1]).node].attrs.get("value")
         for other, rank in enumerate(ranks[1:-1], 1):
-            for axis in range(min(first, rank)):  # The batch comes first, and is seldom joined.
-                yield "All sizes but the joined one must be equal", [(0, axis), (other, axis)]
+            for axis in range(min(first, rank)):
+                if str(joined) not in (str(axis), str(axis - first)):
+                    yield "All sizes but the joined one must be equal", [(0, axis), (other, axis)]
     elif node.op in BROADCASTING or node.op == "SoftmaxCrossEntropyWithLogits":
         for back in range(1, min(first, second) + 1):
             yield _BROADCAST, [(0, first - back), (1, second - back)]

@@ -17,7 +17,7 @@ from tfviz.feeds.dtypes import Array
 from tfviz.feeds.fitting import check_size
 
 NPY_MAGIC = npy.MAGIC_PREFIX
-ZIP_MAGIC = b"PK"
+ZIP_MAGIC = b"PK\x03\x04"
 
 _DAMAGE = (
     ValueError,

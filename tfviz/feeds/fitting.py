@@ -126,8 +126,11 @@ def _advice(shape: tuple[int, ...], wanted: Shape, dtype: str) -> str:
 def _byte_strings(values: Array, name: str) -> Array:
     strings = np.empty(values.size, object)
     for index, value in enumerate(values.flat):
-        if isinstance(value, str):
-            value = value.encode(errors="surrogateescape")
+        try:
+            value = value.encode(errors="surrogateescape") if isinstance(value, str) else value
+        except UnicodeEncodeError:  # JSON can spell one, as where an emoji was cut in two.
+            place = entry_name(index, values.shape)
+            raise FeedError(f"{name} needs text, but {place} holds half of a character.") from None
         if not isinstance(value, bytes):
             place = entry_name(index, values.shape)
             raise FeedError(f"{name} is string and needs text, but {place} is {value}.")

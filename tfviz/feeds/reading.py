@@ -1,6 +1,5 @@
 """Reads an input's value from a file of any kind that we take."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -66,7 +65,7 @@ def read_feed(
             return fit(archives.read_npz(path, [key])[key], spec, name)
         if start == archives.NPY_MAGIC or suffix == ".npy":
             return fit(archives.read_npy(path), spec, name)
-        text = _text(path)
+        text = _text(path, spec)
         if suffix == ".json":
             return fit(parse_json(text, spec.dtype, key or name), spec, name)
         if suffix not in (".csv", ".tsv") and text.lstrip().startswith(("[", "array(")):
@@ -106,13 +105,20 @@ def _picture(path: Path, spec: TensorSpec, name: str, scaling: Scaling | None) -
     return read_picture(path, spec, name, scaling)
 
 
-def _text(path: Path) -> str:
+def _text(path: Path, spec: TensorSpec) -> str:
     _check_length(path, limits.TEXT_FEED_BYTES)
-    data = path.read_bytes()
-    # A heading in an old code page does no harm; a value in one is refused where it is read.
-    text = data.decode(json.detect_encoding(data), errors="replace")
+    # Above numbers, a heading in an old code page does no harm.
+    errors = "strict" if spec.dtype in ("string", "") else "replace"
+    try:
+        text = path.read_bytes().decode("utf-8-sig", errors)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise FeedError(f"Line {line} of {path} is not UTF-8. Save the file as UTF-8.") from None
     if "\0" in text:
-        raise FeedError(f"{path} is not text. Feed a .npy, .npz, CSV, TSV, JSON or picture file.")
+        raise FeedError(
+            f"{path} is not UTF-8 text. Save a table or JSON as UTF-8, or feed a .npy, .npz or "
+            "picture file."
+        )
     return text
 
 

@@ -43,20 +43,26 @@ class Sheet:
     delimiter: str
     header: tuple[str, ...] = ()
     first_row: int = 1
+    strict: bool = False  # Refuses a stray quote, which would join rows or be dropped.
 
     def rows(self) -> Iterator[Row]:
         """The rows of data. Each call reads the text anew, so that no cell is kept."""
+        lines = _lines(self.text, self.delimiter)
         reader = csv.reader(
-            _lines(self.text, self.delimiter), delimiter=self.delimiter, skipinitialspace=True
+            lines, delimiter=self.delimiter, skipinitialspace=True, strict=self.strict
         )
+        ended = 0  # The last line of the last row.
         try:
             for number, cells in enumerate(reader, 1):
                 # A lone "" is how pandas writes a missing value in a table of one column.
                 if number >= self.first_row and (cells == [""] or any(map(str.strip, cells))):
                     yield Row(number, cells)
-        except csv.Error as error:
+                ended = reader.line_num
+        except csv.Error:
             raise FeedError(
-                f"Line {reader.line_num} of {self.source} is not part of a table: {error}."
+                f"Line {ended + 1} of {self.source} has a stray quote, or a cell of more than "
+                f"{csv.field_size_limit():,} characters. Put quotes around a whole cell, and "
+                "double those inside it."
             ) from None
 
     def sample(self) -> list[Row]:
@@ -99,6 +105,7 @@ def sheet_of_text(text: str, source: str, name: str) -> Sheet:
 
     candidates = _candidates(text, source, "")
     sheet = next(filter(splits_evenly, candidates), Sheet(text, source, ONE_COLUMN))
+    sheet = replace(sheet, strict=True)
     rows = sheet.sample()
     if len(rows) > 1 and name in rows[0].cells:
         return replace(sheet, header=tuple(rows[0].cells), first_row=rows[1].number)

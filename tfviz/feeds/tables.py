@@ -10,7 +10,7 @@ import numpy as np
 from tfviz.errors import FeedError
 from tfviz.feeds.cells import COMMA, POINT, cell_spelling
 from tfviz.feeds.dtypes import Array, Family, family_of, numpy_dtype
-from tfviz.feeds.fitting import Locator, check_size, convert
+from tfviz.feeds.fitting import check_size, convert
 from tfviz.feeds.grids import grid_shape
 from tfviz.feeds.sheets import ONE_COLUMN, Row, Sheet, sheet_of_numbers, sheet_of_text
 from tfviz.feeds.words import quoted, read_words
@@ -160,7 +160,8 @@ def _read_block(
 
     family = family_of(numpy_dtype(dtype, name))
     if family is Family.STRING:
-        return read_words(_texts(cells, locate), dtype, name, locate)
+        texts = [cell.removeprefix("'") if FORMULA_GUARD.match(cell) else cell for cell in cells]
+        return read_words(texts, dtype, name, locate)
     joined = "".join(cells)
     if _PLAIN_NUMBERS.fullmatch(joined) and (mark == POINT or POINT not in joined):
         with suppress(ValueError, OverflowError):  # Reading word by word will name the cell.
@@ -177,10 +178,3 @@ def _read_block(
             )
     words = [spelling or cell for cell, spelling in zip(cells, spellings, strict=True)]
     return read_words(words, dtype, name, locate)
-
-
-def _texts(cells: list[str], locate: Locator) -> list[str]:
-    for index, cell in enumerate(cells):
-        if "\ufffd" in cell:
-            raise FeedError(f"The text in {locate(index)} is not UTF-8. Save it as CSV UTF-8.")
-    return [cell.removeprefix("'") if FORMULA_GUARD.match(cell) else cell for cell in cells]

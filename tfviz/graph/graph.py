@@ -7,7 +7,15 @@ from typing import Any
 from msgspec import Struct
 
 from tfviz.graph import ops
-from tfviz.graph.nodes import GradientLink, Node, Region, RegionKind, TensorRef, TensorSpec
+from tfviz.graph.nodes import (
+    NO_VALUE,
+    GradientLink,
+    Node,
+    Region,
+    RegionKind,
+    TensorRef,
+    TensorSpec,
+)
 
 
 class Graph(Struct, dict=True, eq=False):
@@ -107,13 +115,13 @@ class Graph(Struct, dict=True, eq=False):
                 continue
             expanded.add(name)
             pending.extend(node.inputs)
-            pending.extend(TensorRef(control, -1) for control in node.control_inputs)
+            pending.extend(TensorRef(control, NO_VALUE) for control in node.control_inputs)
             for function in self.functions_of.get(name, ()):
                 pending.extend(function.results)
-                pending.extend(TensorRef(effect, -1) for effect in function.effects)
+                pending.extend(TensorRef(effect, NO_VALUE) for effect in function.effects)
             if node.region:
                 pending.extend(
-                    TensorRef(region.node, -1)
+                    TensorRef(region.node, NO_VALUE)
                     for region in self.regions_around(node.region)
                     if region.node
                 )

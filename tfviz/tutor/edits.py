@@ -51,7 +51,8 @@ def apply_edits(edits: Iterable[Edit], script: str) -> str:
     for edit in edits:
         at = edit.position(lines)
         shift = _indent(lines[at]) - _indent(edit.old[0])
-        new = [(" " * (_indent(line) + shift) + line.lstrip()).rstrip() for line in edit.new]
+        blank = "\t" if lines[at].startswith("\t") else " "
+        new = [(blank * (_indent(line) + shift) + line.lstrip()).rstrip() for line in edit.new]
         lines[at : at + len(edit.old)] = new
     return "\n".join(lines)
 

@@ -1,6 +1,5 @@
 """Reads a lesson from its folder."""
 
-import json
 import re
 from pathlib import Path
 
@@ -29,11 +28,11 @@ def read_text(path: Path) -> str:
         if len(data) > limits.LESSON_FILE_BYTES:
             limit = f"{limits.LESSON_FILE_BYTES:,} bytes"
             raise LessonError(f"The file is past the limit of {limit}.", path=path)
-        text = data.decode(json.detect_encoding(data))
+        text = data.decode("utf-8-sig")
     except OSError as error:
         raise LessonError(f"It cannot be read: {error.strerror}.", path=path) from error
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise LessonError("This line is not UTF-8. Save the file as UTF-8.", line, path) from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
@@ -57,9 +56,11 @@ def parse_lesson(text: str, folder: Path) -> Lesson:
     if number and not (number.value.isdecimal() and len(number.value) < 7):
         raise LessonError("“number:” is the lesson's place in its course, such as 3.", number.line)
     pages: list[Page] = []
+    taken = {""}
     for section in sections:
-        if any(page.title == section.title for page in pages) or not section.title:
+        if section.title in taken:
             raise LessonError("Each step needs a title of its own.", section.line)
+        taken.add(section.title)
         pages.append(_page(section, pages[-1] if pages else None, folder))
     return Lesson(
         folder=folder,

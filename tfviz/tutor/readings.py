@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfviz.errors import TfvizError
 from tfviz.feeds.literals import parse_literal
 from tfviz.graph.nodes import RegionKind, TensorSpec
 from tfviz.player.player import Player
@@ -155,13 +154,7 @@ class Reading:
 
 def numbers(text: str, name: str) -> np.ndarray:
     """A literal of any shape, with True as 1."""
-    try:
-        return parse_literal(text, TensorSpec("float64"), name)
-    except TfvizError as error:
-        try:
-            return parse_literal(text, TensorSpec("bool"), name).astype(np.float64)
-        except TfvizError:
-            raise error from None
+    return parse_literal(text, TensorSpec("float64"), name)
 
 
 def say(summary: Summary) -> str:

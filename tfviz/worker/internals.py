@@ -203,7 +203,5 @@ def keras_layer_of(tensor: Any) -> Any:
 
 
 def keras_parts(model: Any) -> list[Any]:
-    """The layers inside a model, with the twin that a Sequential of Keras 3 builds for itself."""
-    layers = list(model._flatten_layers(include_self=False))
-    twins = (getattr(each, "_functional", None) for each in (model, *layers))
-    return layers + [twin for twin in twins if twin is not None]
+    """The layers inside a model, at any depth."""
+    return list(model._flatten_layers(include_self=False))

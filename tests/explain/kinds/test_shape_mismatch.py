@@ -29,6 +29,18 @@ from tests.explain.twins import Twins, each
         op="ConcatV2",
     ),
     Twins(
+        "two batches of different widths, joined along the first axis",
+        """
+        x = tf.placeholder(tf.float32, [2, 3])
+        more = tf.ones([4, «5¦3»])
+        joined = tf.concat([x, more], 0)
+        tf.Session().run(joined, {x: np.ones((2, 3))})
+        """,
+        says=("the 3 comes from x", "the 5 comes from more"),
+        line="tf.concat",
+        op="ConcatV2",
+    ),
+    Twins(
         "a dynamic RNN whose first state has a fixed batch size",
         """
         x = tf.placeholder(tf.float32, [None, 3, 2])

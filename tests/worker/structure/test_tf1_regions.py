@@ -51,6 +51,19 @@ def test_a_loop_has_its_condition_its_body_and_its_own_machinery(tf1):
     }
 
 
+def test_conds_in_a_loop_keep_their_own_names(tf1):
+    def step(i):
+        i = tf.cond(i > 1, lambda: i + 1, lambda: i + 2)
+        return [tf.cond(i > 2, lambda: i + 1, lambda: i + 2)]
+
+    tf.while_loop(lambda i: i < 9, step, [0])
+    choices = [r for r in flat_graph().regions.values() if r.kind is RegionKind.CHOICE]
+    assert [(r.name, r.parent) for r in choices] == [
+        ("while/cond", "while/body"),
+        ("while/cond_1", "while/body"),
+    ]
+
+
 def test_a_loop_inside_a_condition_lies_in_that_condition(tf1):
     def more(i):
         return (

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from tfviz.explain.evidence import Evidence
-from tfviz.explain.faults import LONGEST_MESSAGE, Fault, faults
+from tfviz.explain.faults import LONGEST_MESSAGE, Fault, faults, inputs_of
 from tfviz.explain.finding import Finding
+from tfviz.explain.flow import nodes_on
 from tfviz.explain.naming import counted
 
 _MISMATCH = (
@@ -24,7 +25,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     for fault in faults(evidence):
         in_cond = re.search(r"\b(cond|case)\(", evidence.line_text(fault.source))
         if fault.says(_MISMATCH) or (in_cond and fault.says("structure")):
-            inputs = evidence.graph.nodes[fault.node].inputs if fault.node else ()
+            inputs = inputs_of(evidence, fault)
             condition = evidence.name(inputs[0]) if inputs else "The condition"
             yield Finding(
                 "branch-mismatch",
@@ -34,7 +35,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
                 "Return the same from both branches, or make the condition a Python bool, which"
                 " gives one graph for each case.",
                 fault.node,
-                (*(tensor.node for tensor in inputs), fault.node) if fault.node else (),
+                fault.path_from(nodes_on(inputs)),
                 fault.source,
                 "python-if",
                 fatal=True,

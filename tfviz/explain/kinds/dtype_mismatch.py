@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tfviz.explain.evidence import Evidence
-from tfviz.explain.faults import faults
+from tfviz.explain.faults import faults, inputs_of
 from tfviz.explain.finding import Finding
 from tfviz.explain.flow import nodes_on, shortest_path
 from tfviz.explain.naming import listed
@@ -23,10 +23,10 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     for fault in faults(evidence):
         if not fault.says(f"{_MIXED}|{_REFUSED}"):
             continue
-        inputs = evidence.graph.nodes[fault.node].inputs if fault.node else ()
+        inputs = inputs_of(evidence, fault)
         by_dtype = {_dtype(evidence, tensor): tensor for tensor in reversed(inputs)}
         by_dtype.pop("", None)
-        message, path = fault.gist(), tuple(tensor.node for tensor in inputs)
+        message, path = fault.gist(), nodes_on(inputs)
         if len(by_dtype) > 1:
             trails = [
                 _dtype_trail(evidence, tensor) for tensor in inputs if tensor in by_dtype.values()
@@ -45,7 +45,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             "Convert one side with tf.cast, or make it with the dtype of the other. NumPy's floats"
             " are float64, and a number without a point is an integer.",
             fault.node,
-            (*path, fault.node) if fault.node else (),
+            fault.path_from(path),
             fault.source,
             "shapes",
             fatal=True,

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from tfviz.explain.evidence import Evidence
-from tfviz.explain.faults import faults
+from tfviz.explain.faults import faults, inputs_of
 from tfviz.explain.finding import Finding
+from tfviz.explain.flow import nodes_on
 
 # What the message says -> the repair and the lesson.
 _KNOWN = {
@@ -31,7 +32,6 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         repair, lesson = next(
             (advice for text, advice in _KNOWN.items() if fault.says(text)), ("", "")
         )
-        inputs = evidence.graph.nodes[fault.node].inputs if fault.node else ()
         yield Finding(
             "failed",
             f"{evidence.name(fault.node)} failed"
@@ -40,7 +40,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
             fault.gist() or "It gave no message.",
             repair,
             fault.node,
-            (*(tensor.node for tensor in inputs), fault.node) if fault.node else (),
+            fault.path_from(nodes_on(inputs_of(evidence, fault))),
             fault.source,
             lesson,
             fatal=True,

@@ -45,14 +45,13 @@ def find(evidence: Evidence) -> Iterator[Finding]:
 def _finding(
     fault: Fault, title: str, message: str, repair: str, path: tuple[str, ...] = ()
 ) -> Finding:
-    path = (*path, fault.node) if fault.node else ()
     return Finding(
         "shape-mismatch",
         title,
         message,
         repair,
         fault.node,
-        path,
+        fault.path_from(path),
         fault.source,
         "shapes",
         fatal=True,
@@ -69,7 +68,7 @@ def _mismatch(evidence: Evidence, fault: Fault) -> Finding:
     if node is None or not sides:
         return _finding(fault, title, fault.gist(), repair)
     name = evidence.name(node.name)
-    clash = disagreement(node, [shape for _, shape in known])
+    clash = disagreement(evidence, node)
     if clash is None:
         if node.op == "Reshape" and (shape := known[0][1]) and None not in shape:
             entries = math.prod(size or 0 for size in shape)

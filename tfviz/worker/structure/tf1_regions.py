@@ -174,6 +174,7 @@ class _Regions:
         self._made: dict[tuple[_Context, str], str] = {}
         self._choices: dict[tuple[str, str, TensorRef | None, str], str] = {}
         self._parts: dict[tuple[str, str], str] = {}
+        self._given_names = {context.name for context in contexts.of_node.values()}
 
     def add(self) -> None:
         nodes, regions = self._graph.nodes, self._graph.regions
@@ -232,7 +233,10 @@ class _Regions:
         return self._parts[self._choices[key], "true" if side else "false"]
 
     def _add_part(self, part: Region) -> None:
-        name = self._parts[part.parent, part.name] = self._names.claim(f"{part.parent}/{part.name}")
+        wanted = f"{part.parent}/{part.name}"
+        if wanted in self._given_names:  # A `tf.cond` in a loop is itself called "while/cond".
+            wanted += "_part"
+        name = self._parts[part.parent, part.name] = self._names.claim(wanted)
         self._graph.regions[name] = replace(part, name=name)
 
 

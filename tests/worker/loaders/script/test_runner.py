@@ -127,6 +127,9 @@ def test_an_exception_keeps_the_graph_built_so_far(open_script, capsys):
         ("tf.Session; tf.mul(1, 2)", "tf.mul is not in TensorFlow 2. It is now tf.multiply."),
         ("import tensorflow.contrib.slim as slim", "tf_slim"),
         ("from tensorflow.contrib.rnn import NASCell", "tf.contrib.rnn.NASCell is not in"),
+        ("tf.contrib.crf.crf_decode(1)", "tf.contrib.crf.crf_decode is not in"),
+        ("tf.contrib.layers.batch_norm", "Use tf.layers.batch_normalization"),
+        ("get_ipython().system('ls')", "get_ipython exists only inside IPython"),
         ("tf.estimator.Estimator", "tf.estimator is not in TensorFlow 2. Estimators"),
         ("tf.keras.backend.learning_phase()", "learning_phase is not in Keras 3. Pass training="),
         ("from keras.layers.core import Dense", "Import the layer from keras.layers"),
@@ -161,6 +164,24 @@ def test_keras_2_is_offered_and_then_works(open_script):
     """
     assert open_script(script).noted(NoteKind.TRY_KERAS_2)
     assert open_script(script, keras=2).notes == []
+
+
+def test_keras_2_has_the_modules_that_old_scripts_import_from(open_script):
+    script = """
+        import keras
+        from keras.layers.core import Dense, Dropout, Flatten
+        from keras.layers.normalization import BatchNormalization
+        from keras.layers.recurrent import LSTM
+        from keras.utils import np_utils, to_categorical
+        from keras.utils.vis_utils import plot_model
+        assert (LSTM, Flatten) == (keras.layers.LSTM, keras.layers.Flatten)
+        assert np_utils.to_categorical is to_categorical
+        assert not hasattr(keras.utils, "np_utils")
+        keras.Sequential([Dense(1, input_dim=2)])
+        from keras.utils import no_such_thing
+    """
+    (fault,) = open_script(script, keras=2).notes
+    assert fault.message.startswith("keras.utils.no_such_thing is not in Keras 2.")
 
 
 def test_the_users_own_slip_does_not_offer_keras_2(open_script):

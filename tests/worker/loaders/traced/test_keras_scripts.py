@@ -176,3 +176,66 @@ def test_a_model_defined_before_the_script_raises_still_opens(script):
         tf.keras.optimizers.Adam(lr=0.1)
     """)
     assert model.default == "predict" and model.noted(NoteKind.SCRIPT_RAISED)
+
+
+def test_a_sequential_that_grows_by_add_is_one_model(script):
+    model = script(
+        """
+        net = tf.keras.Sequential([tf.keras.Input((2,))])
+        for width in (3, 2, 1):
+            net.add(tf.keras.layers.Dense(width))
+        """
+    )
+    assert list(model.entries) == ["predict", "forward (training)"]
+
+
+@both
+def test_a_model_with_only_a_train_step_leaves_predicting_to_its_parts(script, keras):
+    model = script(
+        """
+        class Trainer(tf.keras.Model):
+            def __init__(self):
+                super().__init__()
+                layers = [tf.keras.Input((2,)), tf.keras.layers.Dense(2)]
+                self.coder = tf.keras.Sequential(layers, name="coder")
+            def train_step(self, x):
+                return {"loss": tf.reduce_sum(self.coder(x))}
+        trainer = Trainer()
+        trainer.compile("sgd")
+        trainer.fit(np.ones((2, 2), "float32"), verbose=0)
+        """,
+        keras=keras,
+    )
+    assert list(model.entries) == ["train step", "coder: predict", "coder: forward (training)"]
+    assert (model.default, model.player.model.notes) == ("train step", [])
+
+
+def test_a_model_called_only_in_a_function_predicts_on_that_functions_batch(script):
+    model = script(
+        """
+        net = tf.keras.Sequential([tf.keras.layers.Dense(1)])
+        mean = tf.keras.metrics.Mean()
+        @tf.function
+        def step(x):
+            mean(net(x))
+        x = np.random.rand(3, 2)
+        mean.reset_state()
+        step(x)
+        np.savez("computed", output=x @ net.get_weights()[0])
+        """
+    )
+    assert list(model.entries) == ["step", "predict", "forward (training)"]
+    assert_close(model.run("predict")["output"], model.computed["output"])
+
+
+def test_what_a_layer_computes_and_drops_is_no_output_of_eager_code(script):
+    model = script(
+        """
+        cell, head = tf.keras.layers.SimpleRNN(2), tf.keras.layers.Dense(1)
+        x = np.ones((1, 2, 1), "float32")
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_sum(head(cell(x)))
+        slope = tape.gradient(loss, head.kernel)
+        """
+    )
+    assert outputs_of(model.entries[model.default]) == ["loss", "slope"]

@@ -113,9 +113,11 @@ def _known_cause(error: BaseException, watch: Watch) -> str:
         return str(error.code)
     if isinstance(error, NameError | ImportError) and error.name in advice["python2"]:
         return f"{error.name} is Python 2. In Python 3, use {advice['python2'][error.name]}."
+    if isinstance(error, NameError) and error.name == "get_ipython":
+        return "get_ipython exists only inside IPython. Remove the line, or open the notebook."
     name = _missing_name(error)
     if name.startswith(("tf.", "keras.")):
-        return _removed(name, watch)
+        return _removed(_in_full(name, error), watch)
     if attribute := _removed_attribute(error):
         return f"{attribute} is not in Keras {watch.keras}. {advice['attributes'][attribute]}"
     if isinstance(error, ModuleNotFoundError) and name and "." not in name:
@@ -144,6 +146,14 @@ def _missing_name(error: BaseException) -> str:
     for private, public in _PUBLIC_NAMES:
         name = re.sub(private + r"(?=\.)", public, name)
     return name
+
+
+def _in_full(name: str, error: BaseException) -> str:
+    """Python stops at the first missing part of a dotted name. The line has the rest."""
+    frames = reversed(traceback.extract_tb(error.__traceback__))
+    ending = re.compile(rf"\.{name.rpartition('.')[2]}((?:\.\w+)+)")
+    found = next(filter(None, (ending.search(frame.line or "") for frame in frames)), None)
+    return name + found[1] if found and name.startswith("tf.contrib.") else name
 
 
 def _removed_attribute(error: BaseException) -> str:

@@ -5,8 +5,9 @@ import functools
 import importlib
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from types import ModuleType
 from typing import Any
 from unittest.mock import patch
 
@@ -16,9 +17,13 @@ from tfviz.worker import internals
 from tfviz.worker.loaders.script.dialect import Dialect
 from tfviz.worker.loaders.script.patches import replaced, wrapped
 from tfviz.worker.loaders.script.sources import Sources
-from tfviz.worker.loaders.script.tf1 import contrib, mnist
+from tfviz.worker.loaders.script.tf1 import contrib
 
 _OLD_KERAS, _NEW_KERAS = "tf_keras.api._v1.keras", "tf_keras.api._v2.keras"
+_OLD_LAYER_MODULES = frozenset(
+    {"advanced_activations", "convolutional", "convolutional_recurrent", "core", "embeddings"}
+    | {"local", "merge", "noise", "normalization", "pooling", "recurrent", "wrappers"}
+)
 
 
 @contextmanager
@@ -33,7 +38,7 @@ def redirected(sources: Sources, keras: int, dialect: Dialect) -> Iterator[None]
         if dialect.old_names:
             restored = {
                 "contrib": contrib.package(),
-                "examples": mnist.examples_package(),
+                "examples": contrib.examples_package(),
                 "python": sys.modules["tensorflow.python"],
             }
             for name, package in restored.items():
@@ -84,18 +89,35 @@ def _import(
     root = roots[first]()
     if rest[:1] == ["python"]:
         module = usual(name, globals, locals, fromlist, level)
+    elif "keras" in roots and "keras" in (first, *rest[:1]):
+        keras, path = (root, rest) if first == "keras" else (root.keras, rest[1:])
+        module = _keras_module(keras, path, fromlist or ())
     else:
         try:
             module = functools.reduce(getattr, rest, root)
         except AttributeError:
             if rest[0] in ("contrib", "examples"):
                 raise
-            module = usual(_inner_name(first, rest), globals, locals, fromlist or ["*"], level)
+            module = usual(name, globals, locals, fromlist, level)
     return module if fromlist else root
 
 
-def _inner_name(first: str, rest: list[str]) -> str:
-    """Old code imports from modules, such as `keras.layers.core`, that are now private."""
-    if first == "keras":
-        return ".".join(["tf_keras.src", *rest])
-    return ".".join(["tf_keras.src", *rest[1:]] if rest[0] == "keras" else [first, *rest])
+def _keras_module(keras: Any, path: list[str], wanted: Sequence[str]) -> Any:
+    """Old code imports from modules that have since been merged or made private."""
+    if len(path) == 2 and path[0] == "layers" and path[1] in _OLD_LAYER_MODULES:
+        return keras.layers
+    private = ".".join(["tf_keras.src", *path])
+    try:
+        module = functools.reduce(getattr, path, keras)
+    except AttributeError:
+        return importlib.import_module(private)
+    hidden = {}
+    for name in wanted:
+        if not hasattr(module, name):
+            with suppress(ModuleNotFoundError):
+                hidden[name] = importlib.import_module(f"{private}.{name}")
+    if not hidden:
+        return module
+    both = ModuleType(module.__name__)
+    vars(both).update(hidden, __getattr__=functools.partial(getattr, module))
+    return both

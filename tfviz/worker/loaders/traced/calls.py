@@ -80,6 +80,7 @@ class Calls:
         self.claim: Callable[[Call], Any] | None = None  # Keras's, while it runs its own functions.
         self._seen: weakref.WeakKeyDictionary[Any, Followed | None] = weakref.WeakKeyDictionary()
         self._traces: dict[Any, Traces] = {}
+        self._first_values: dict[Any, Any] = {}  # By the `ref()` of a trace's argument.
         self._running = False
         self._failed: _FailedCall | None = None
 
@@ -96,6 +97,10 @@ class Calls:
 
     def was_called(self, origin: Origin) -> bool:
         return origin.key in self._traces
+
+    def first_value(self, tensor: Any) -> Any:
+        """What a function's argument was in the first call. None for any other tensor."""
+        return self._first_values.get(tensor.ref())
 
     def _call_function(self, call: Any, context: Any, name: bytes, *args: Any) -> Any:
         if self._running:
@@ -136,6 +141,9 @@ class Calls:
             )
             self._watch.note(Note(NoteKind.NOTICE, message, source=self._watch.here()))
         is_kept = traces.count <= limits.TRACES_A_FUNCTION
+        if is_kept:
+            arguments = (tensor.ref() for tensor in concrete.graph.inputs)
+            self._first_values |= zip(arguments, passed, strict=False)
         name = self._watch.entry_name(label)
         traces.first_entry = traces.first_entry or name
         return Followed(functools.partial(self.entry_for, name, origin), is_kept=is_kept)

@@ -38,7 +38,7 @@ def numbered(stem: str, index: int) -> str:
 
 
 def held_values(scopes: Iterable[Mapping[str, Any]], sources: Sources) -> Iterator[tuple[str, Any]]:
-    """The tensors, variables and arrays that Python scopes hold, shortest path first.
+    """The tensors, ops, variables and arrays that Python scopes hold, shortest path first.
 
     A path reads like the code: `w`, `weights.h1` for `weights["h1"]`, `model.b`.
     """
@@ -52,7 +52,7 @@ def held_values(scopes: Iterable[Mapping[str, Any]], sources: Sources) -> Iterat
     while pending:
         path, value, depth = pending.popleft()
         # `isinstance` would wake lazy modules and proxies.
-        if issubclass(type(value), tf.Tensor | tf.Variable | np.ndarray):
+        if issubclass(type(value), tf.Tensor | tf.Operation | tf.Variable | np.ndarray):
             yield path, value
         elif depth < _DEEPEST and id(value) not in seen:
             seen.add(id(value))

@@ -29,6 +29,8 @@ def test_a_tutorial_reads_the_files_in_its_folder(open_script, folder):
         import tensorflow as tf
         from tensorflow.examples.tutorials.mnist import input_data
         import tensorflow.examples.tutorials.mnist.input_data as same
+        from tensorflow.contrib.learn.python.learn.datasets.mnist import read_data_sets
+        assert read_data_sets(".", validation_size=4).test.next_batch(1, False, False)[1] == [0]
         mnist = same.read_data_sets(".", one_hot=True, validation_size=4)
         x = tf.placeholder(tf.float32, [None, 784], name="x")
         y = tf.placeholder(tf.float32, [None, 10], name="y")

@@ -239,3 +239,31 @@ def test_the_list_of_entries_has_an_end(open_script, monkeypatch):
     """)
     assert len(opened.entries) == 5
     assert "first 5" in opened.notes[0].message
+
+
+def test_the_step_that_a_saver_reads_does_not_open_first(open_script):
+    opened = open_script(
+        REGRESSION
+        + "step = tf.train.get_or_create_global_step()\n"
+        + "sess.run(tf.global_variables_initializer())\n"
+        + "sess.run(train, data)\n"
+        + "tf.train.Saver().save(sess, './checkpoint.ckpt', global_step=step)\n"
+    )
+    assert opened.default.name == "train"
+
+
+def test_fetches_that_one_alias_cannot_tell_apart_are_named_as_the_script_reaches_them(open_script):
+    opened = open_script("""
+        import tensorflow as tf
+        class Net:
+            def __init__(self):
+                self.loss = tf.square(tf.Variable(1.0))
+                self.train = tf.train.GradientDescentOptimizer(0.1).minimize(self.loss)
+        small, large = Net(), Net()
+        best, places = tf.nn.top_k([1.0, 3.0])
+        sess = tf.Session()
+        sess.run(tf.global_variables_initializer())
+        sess.run([small.train, large.train])
+        sess.run([best, places])
+    """)
+    assert list(opened.entries)[1:] == ["small.train, large.train", "best, places"]

@@ -54,6 +54,14 @@ SCRIPTS = {
         feed = {x: rng.rand(2, 3, 2), initial: state}
         runs = [sess.run([loss, train], feed)[:1] for _ in range(3)]
     """,
+    "sequence loss": """
+        scores, weights = rng.rand(2, 3, 4), np.array([[1.0, 1, 0], [1, 0, 0]])
+        logits = tf.placeholder(tf.float32, [None, 3, 4])
+        loss = tf.contrib.seq2seq.sequence_loss(logits, tf.zeros([2, 3], tf.int32), weights)
+        tf.Session().run(loss, {logits: scores})
+        by_hand = np.log(np.exp(scores).sum(2)) - scores[:, :, 0]
+        runs = [[np.average(by_hand, weights=weights)]]
+    """,
     "eager execution": """
         import tensorflow.contrib.eager as tfe
         tf.enable_eager_execution()

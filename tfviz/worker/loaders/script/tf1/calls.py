@@ -1,5 +1,6 @@
 """Keeps one entry for each distinct `Session.run` call, with the state that it began with."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,9 @@ from tfviz.worker.loaders.script.tf1.memory import Feeds, Memory, as_array
 from tfviz.worker.loaders.script.tf1.plans import Plan, Purpose, plan
 from tfviz.worker.loaders.script.tf1.symptoms import TURNS, LostWeights, user_stack
 from tfviz.worker.loaders.script.watch import Watch, all_finite
+
+# A saver and the hooks of a monitored Session ask for the global step on their own account.
+_BOOKKEEPERS = re.compile(r"tensorflow[\\/]python[\\/]training[\\/](saver|\w+_hooks)\.py$")
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ class Calls:
         first = not capture.calls
         capture.calls += 1
         call.last, call.memory = request, memory
-        if call.plan.purpose is Purpose.MODEL:
+        if call.plan.purpose is Purpose.MODEL and not self._is_bookkeeping(request):
             self.latest = call
         if not (first or checks):
             return self._execute(call, request, memory, execute, [])
@@ -92,6 +96,12 @@ class Calls:
             self._begin(call, capture, start, memory)
             self._watch.stop_not_finite(capture.name, capture.calls)
         return results
+
+    def _is_bookkeeping(self, request: Request) -> bool:
+        if request.feeds or request.targets:  # Spares a training loop the look at its stack.
+            return False
+        frames = self._watch.sources.frames()
+        return any(_BOOKKEEPERS.search(frame.f_code.co_filename) for frame in frames)
 
     def _begin(self, call: Call, capture: Capture, start: State, memory: Memory) -> None:
         capture.start = start
@@ -166,7 +176,7 @@ class Calls:
             self._watch.note(Note(NoteKind.NOTICE, message))
             return call
         building.name_ops()
-        outputs = naming.outputs(graph.graph, request.asked, fetched)
+        outputs = naming.outputs(graph.graph, request.asked, fetched, self._watch.sources)
         name = self._watch.entry_name(naming.title(outputs))
         call.capture = Capture(
             name, EntryKind.SESSION_RUN, None, outputs, notices=call.plan.notices, source=line

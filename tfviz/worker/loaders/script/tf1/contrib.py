@@ -1,4 +1,4 @@
-"""Stands in for the parts of `tf.contrib` that have a twin in `compat.v1`."""
+"""Stands in for the parts of `tf.contrib` and `tf.examples` that tutorials lean on."""
 
 import functools
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfviz.worker.internals import backprop
-from tfviz.worker.loaders.script.tf1 import contrib_layers
+from tfviz.worker.loaders.script.tf1 import contrib_layers, mnist
 
 _CELLS = (
     "BasicLSTMCell BasicRNNCell DeviceWrapper DropoutWrapper GRUCell LSTMCell LSTMStateTuple "
@@ -67,6 +67,7 @@ def package() -> ModuleType:
         name: {old: _in_v1(new) for old, new in moved.items()} for name, moved in _MOVED.items()
     }
     members["layers"] = given(contrib_layers.TWINS)
+    members["seq2seq"] = given({"sequence_loss": contrib_layers.sequence_loss})
     members["eager"] |= given(
         {
             "Iterator": iter,
@@ -78,4 +79,17 @@ def package() -> ModuleType:
         }
     )
     parts = {name: Package(f"tensorflow.contrib.{name}", found) for name, found in members.items()}
+    parts["learn"] = _holding_mnist("tensorflow.contrib.learn", "python.learn.datasets.mnist")
     return Package("tensorflow.contrib", given(parts) | {"keras": _in_v1("keras")})
+
+
+def examples_package() -> ModuleType:
+    return _holding_mnist("tensorflow.examples", "tutorials.mnist.input_data")
+
+
+def _holding_mnist(name: str, path: str) -> Package:
+    """A package whose only member is the reader of MNIST, at the end of a dotted path."""
+    if not path:
+        return Package(name, given({"read_data_sets": mnist.read_data_sets}))
+    first, _, rest = path.partition(".")
+    return Package(name, given({first: _holding_mnist(f"{name}.{first}", rest)}))

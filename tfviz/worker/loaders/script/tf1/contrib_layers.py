@@ -1,4 +1,4 @@
-"""The common functions of `tf.contrib.layers`, with their own defaults and variable names."""
+"""The common layers and losses of `tf.contrib`, with their own defaults and variable names."""
 
 from collections.abc import Callable
 from typing import Any
@@ -111,6 +111,29 @@ def dropout(
 ) -> Any:
     outputs = v1.layers.dropout(inputs, 1 - keep_prob, noise_shape, seed, is_training, scope)
     return _collected(outputs, outputs_collections)
+
+
+def sequence_loss(
+    logits: Any,
+    targets: Any,
+    weights: Any,
+    average_across_timesteps: bool = True,
+    average_across_batch: bool = True,
+    softmax_loss_function: Any = None,
+    name: str | None = None,
+) -> Any:
+    with v1.name_scope(name, "sequence_loss"):
+        logits = tf.convert_to_tensor(logits)
+        weights = tf.convert_to_tensor(weights, logits.dtype)
+        loss_of = softmax_loss_function or tf.nn.sparse_softmax_cross_entropy_with_logits
+        losses = loss_of(
+            labels=tf.reshape(targets, [-1]), logits=tf.reshape(logits, [-1, tf.shape(logits)[2]])
+        )
+        losses = tf.reshape(losses, tf.shape(weights)) * weights
+        axes = [0] * average_across_batch + [1] * average_across_timesteps
+        if not axes:
+            return losses
+        return tf.math.divide_no_nan(tf.reduce_sum(losses, axes), tf.reduce_sum(weights, axes))
 
 
 def _collected(value: Any, collections: Any) -> Any:

@@ -4,13 +4,10 @@ import gzip
 import math
 import zlib
 from pathlib import Path
-from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
-
-from tfviz.worker.loaders.script.tf1.contrib import Package, given
 
 _FILES = (
     "train-images-idx3-ubyte",
@@ -30,7 +27,10 @@ class DataSet:
         self._random = np.random if seed is None else np.random.RandomState(seed)
         self._waiting: np.ndarray | None = None  # The rows that this epoch has yet to give.
 
-    def next_batch(self, batch_size: int, *, shuffle: bool = True) -> tuple[np.ndarray, np.ndarray]:
+    def next_batch(
+        self, batch_size: int, fake_data: bool = False, shuffle: bool = True
+    ) -> tuple[np.ndarray, np.ndarray]:
+        _refuse_fakes(fake_data)
         order = self._random.permutation if shuffle else np.arange
         if self._waiting is None:
             self._waiting = order(self.num_examples)
@@ -57,8 +57,7 @@ def read_data_sets(
     seed: int | None = None,
     source_url: str | None = None,
 ) -> Datasets:
-    if fake_data:
-        raise ValueError("tfviz reads only the real MNIST digits. Pass fake_data=False.")
+    _refuse_fakes(fake_data)
     train_images, train_labels, test_images, test_labels = _arrays(Path(train_dir), source_url)
     if not 0 <= validation_size <= len(train_images):
         raise ValueError(
@@ -77,6 +76,11 @@ def read_data_sets(
         data_set(train_images[:validation_size], train_labels[:validation_size]),
         data_set(test_images, test_labels),
     )
+
+
+def _refuse_fakes(fake_data: bool) -> None:
+    if fake_data:
+        raise ValueError("tfviz reads only the real MNIST digits. Pass fake_data=False.")
 
 
 def _arrays(folder: Path, source_url: str | None) -> list[np.ndarray]:
@@ -113,12 +117,3 @@ def _read_idx(path: Path) -> np.ndarray:
             return np.frombuffer(stream.read(math.prod(shape)), np.uint8).reshape(shape).copy()
     except (OSError, EOFError, ValueError, OverflowError, MemoryError, zlib.error) as error:
         raise ValueError(f"{path} is not a whole MNIST file ({error}). Get it again.") from None
-
-
-def examples_package() -> ModuleType:
-    members: dict[str, Any] = {"read_data_sets": read_data_sets}
-    path = ["tensorflow", "examples", "tutorials", "mnist", "input_data"]
-    while len(path) > 1:
-        package = Package(".".join(path), given(members))
-        members = {path.pop(): package}
-    return package

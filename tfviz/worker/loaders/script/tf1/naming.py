@@ -1,5 +1,6 @@
 """Names a call's inputs and outputs as the script itself does."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -7,23 +8,36 @@ import tensorflow as tf
 
 from tfviz.graph import ops as kinds
 from tfviz.worker.loaders.script.live import facts
+from tfviz.worker.loaders.script.sources import Sources
+from tfviz.worker.loaders.traced.naming import python_names, running_scopes
 
 _MOST_IN_A_TITLE = 3
 _SAVER_CALLS = {"save/control_dependency": "save", "save/restore_all": "restore"}
 
 
-def outputs(graph: Any, asked: Any, fetched: Sequence[Any]) -> dict[str, str]:
+def outputs(graph: Any, asked: Any, fetched: Sequence[Any], sources: Sources) -> dict[str, str]:
     """`asked` is the script's own structure of fetches; `fetched` is all that it came to."""
     keys = {}
     if isinstance(asked, dict):
         keys = {_element(graph, part): str(key) for key, part in asked.items()}
     order = [_element(graph, part) for part in tf.nest.flatten(asked)]
+    parts = dict.fromkeys([*filter(None, order), *map(_reference, fetched)])
+    elements = {part: graph.as_graph_element(part.removeprefix("^")) for part in parts}
+    wanted = {part: keys.get(part) or _python_name(element) for part, element in elements.items()}
+    uses = Counter(filter(None, wanted.values()))
+    # An op has one alias, which serves neither its later results nor two objects of one class.
+    unclear = [
+        part
+        for part, name in wanted.items()
+        if uses[name] > 1 or (not name and getattr(elements[part], "value_index", 0))
+    ]
+    paths = python_names(running_scopes(sources), sources) if unclear else {}
+    wanted |= {part: paths.get(id(elements[part]), "") for part in unclear}
     named: dict[str, str] = {}
-    for part in dict.fromkeys([*filter(None, order), *map(_reference, fetched)]):
-        element = graph.as_graph_element(part.removeprefix("^"))
+    for part, name in wanted.items():
         plain = part.removeprefix("^").removesuffix(":0")
-        name = keys.get(part) or _python_name(element) or _SAVER_CALLS.get(plain, plain)
-        named[part if name in named else name] = part
+        choices = (name, _SAVER_CALLS.get(plain, plain))
+        named[next((each for each in choices if each and each not in named), part)] = part
     return named
 
 

@@ -35,6 +35,7 @@ def prune(stretch: Stretch) -> Kept:
         _id(part) for link in asked for part in parts_of(link.gradient) if part is not None
     }
     last_of_call = {step.instruction: step for step in stretch.steps}
+    used_calls = _calls_with_a_used_result(stretch.steps)
     taken: set[int] = set()
     spent = set(stretch.spent)
     kept: list[Step] = []
@@ -49,7 +50,8 @@ def prune(stretch: Stretch) -> Kept:
         if key in gradients or key in stretch.names:
             return True
         is_own = not (step.marks.backward or step.marks.update or step.op in steps.PLUMBING)
-        return is_own and last_of_call[step.instruction] is step and tensor is step.outputs[0]
+        is_last = last_of_call[step.instruction] is step and tensor is step.outputs[0]
+        return is_own and is_last and step.instruction not in used_calls
 
     for step in reversed(stretch.steps):
         own = [tensor for tensor in step.outputs if is_result(step, tensor)]
@@ -61,3 +63,20 @@ def prune(stretch: Stretch) -> Kept:
         elif outputs & spent:
             spent |= inputs
     return Kept(kept[::-1], list({_id(tensor): tensor for tensor in reversed(results)}.values()))
+
+
+def _calls_with_a_used_result(recorded: list[Step]) -> set[int]:
+    """A library call's last op stands for its result, unless later code shows the real one."""
+    makers = {
+        _id(tensor): step.instruction
+        for step in recorded
+        if step.op not in steps.PLUMBING
+        for tensor in step.outputs[:1]
+    }
+    return {
+        maker
+        for step in recorded
+        if not (step.marks.backward or step.marks.update)
+        for tensor in step.inputs
+        if (maker := makers.get(_id(tensor), step.instruction)) != step.instruction
+    }

@@ -21,7 +21,10 @@ _CHORES = re.compile(
     r"|ops[\\/](script_ops|summary_ops|lookup_ops\.py$))|tensorboard[\\/]"
     r"|keras[\\/]src[\\/](saving|legacy[\\/]saving|datasets|callbacks|trainers[\\/]data_adapters)"
 )
-_CHORE_FUNCTIONS = frozenset({"set_weights", "get_weights", "adapt", "add_variable_from_reference"})
+_CHORE_FUNCTIONS = frozenset(
+    {"set_weights", "get_weights", "adapt", "add_variable_from_reference"}
+    | {"reset_state", "reset_states"}
+)
 _WRAPPERS = re.compile(
     r"tensorflow[\\/]python[\\/]util[\\/]|traceback_utils|weak_tensor|tfviz[\\/]"
 )

@@ -71,12 +71,14 @@ class Example:
         return list(tf.nest.flatten((self.args, self.kwargs), expand_composites=True))
 
     @property
+    def inputs(self) -> list[Any]:
+        return [leaf for leaf in self.leaves if _is_tensor(leaf)]
+
+    @property
     def tensors(self) -> list[Any]:
         """One for each input: its value, or None if only its shape is known."""
         return [
-            leaf if isinstance(leaf, internals.ops.EagerTensor) else None
-            for leaf in self.leaves
-            if _is_tensor(leaf)
+            each if isinstance(each, internals.ops.EagerTensor) else None for each in self.inputs
         ]
 
     def with_tensors(self, tensors: Sequence[Any]) -> "Example":
@@ -87,7 +89,7 @@ class Example:
 
     def cast_like(self, declared: "Example | None", float_dtype: str) -> "Example":
         """Gives the inputs the dtypes that the model would cast them to."""
-        given = [leaf for leaf in self.leaves if _is_tensor(leaf)]
+        given = self.inputs
         dtypes = [spec.dtype for spec in declared.specs()] if declared else []
         if len(dtypes) != len(given):
             dtypes = [float_dtype if each.dtype == tf.float64 else each.dtype for each in given]
@@ -99,7 +101,7 @@ class Example:
         )
 
     def specs(self) -> list[Any]:
-        return [tf.TensorSpec(leaf.shape, leaf.dtype) for leaf in self.leaves if _is_tensor(leaf)]
+        return [tf.TensorSpec(each.shape, each.dtype) for each in self.inputs]
 
 
 def _declared_inputs(model: Any) -> Any:

@@ -24,7 +24,7 @@ from tfviz.worker.loaders.traced.concrete import TracedEntry
 from tfviz.worker.loaders.traced.draws import Heard
 from tfviz.worker.loaders.traced.ledger import Ledger, Tracked
 from tfviz.worker.loaders.traced.models.entries import Batch, Example, ModelEntries, mode_flag
-from tfviz.worker.loaders.traced.models.layers import Layers, is_model
+from tfviz.worker.loaders.traced.models.layers import Layers, is_model, keras_of
 from tfviz.worker.loaders.traced.shapes import parse_specs
 
 _BATCH_OP = re.compile(r"IteratorGetNext(_\d+)?$")
@@ -60,6 +60,7 @@ class _Use:
 
     entries: ModelEntries
     example: Example | None = None  # Its first batch, in any method.
+    traced: list[Example] = field(default_factory=list)  # Its calls inside functions.
     passes: dict[bool, _Pass] = field(default_factory=dict)  # By training mode.
     steps: dict[Any, Followed] = field(default_factory=dict)  # By trace.
 
@@ -85,8 +86,16 @@ class Uses:
             yield
 
     def _layer_made(self, layer: Any) -> None:
-        if is_model(layer) and len(self._made) < 10 * limits.KERAS_MODELS:
+        has_room = len(self._made) < 10 * limits.KERAS_MODELS
+        if has_room and is_model(layer) and not self._is_twin(layer):
             self._made.append(layer)
+
+    def _is_twin(self, model: Any) -> bool:
+        """A Sequential of Keras 3 builds itself a functional model, anew after each `add`."""
+        frames = self._watch.sources.frames()
+        return type(model).__name__ == "Functional" and any(
+            frame.f_code.co_qualname == "Sequential.build" for frame in frames
+        )
 
     def _use(self, model: Any) -> _Use | None:
         """None for the models past the limit."""
@@ -172,7 +181,8 @@ class Uses:
         if use is None or example is None:
             return run()
         if not tf.executing_eagerly():
-            use.example = use.example or example.with_tensors(example.specs())
+            if len(use.traced) < limits.TRACES_A_FUNCTION:
+                use.traced.append(example)
             return run()
         with self._ledger.aside():
             before = _values_by_handle(model)
@@ -184,19 +194,21 @@ class Uses:
 
     def report(self) -> None:
         """Adds the entries that the script never ran."""
-        inside = {id(layer) for model in self._made for layer in internals.keras_parts(model)}
-        for model in self._made:
+        wholes = [model for model in self._made if _has_forward_pass(model)]
+        inside = {id(layer) for model in wholes for layer in internals.keras_parts(model)}
+        for model in wholes:
             if id(model) not in inside:
                 self._use(model)
         for use in filter(None, self._uses.values()):
-            with self._ledger.capturing():
-                self._complete(use)
+            if _has_forward_pass(use.entries.model):
+                with self._ledger.capturing():
+                    self._complete(use)
 
     def _complete(self, use: _Use) -> None:
         model = use.entries.model
         line = self._layers.line_of(model)
         first = use.passes.get(False) or use.passes.get(True)
-        example = first.example if first else use.example
+        example = first.example if first else use.example or self._example_in_functions(use)
         with attempted(self._watch, model.name, line):
             shapes = self._watch.request.shapes.get(model.name)
             if example is None and shapes is not None:
@@ -222,6 +234,14 @@ class Uses:
                 entry.capture.source = line
                 self._ledger.add(Tracked(entry.capture, entry.handles), entry.notes, default=False)
 
+    def _example_in_functions(self, use: _Use) -> Example | None:
+        """With values if a function handed the model its own arguments, else only shapes."""
+        for example in use.traced:
+            values = [self._calls.first_value(each) for each in example.inputs]
+            if all(value is not None for value in values):
+                return example.with_tensors(values).cast_like(None, use.entries.model.compute_dtype)
+        return use.traced[0].with_tensors(use.traced[0].specs()) if use.traced else None
+
     def _add_forward(self, use: _Use, forward: _Pass, *, training: bool) -> Tracked:
         entry = use.entries.forward(forward.example, training=training)
         now = entry.variables()
@@ -235,6 +255,11 @@ class Uses:
         tracked = Tracked(capture, entry.handles, forward.calls)
         self._ledger.add(tracked, entry.notes, default=self._ledger.last_called in (None, forward))
         return tracked
+
+
+def _has_forward_pass(model: Any) -> bool:
+    """A GAN or a VAE often has only a `train_step`, and it is its parts that predict."""
+    return type(model).call is not keras_of(model).Model.call
 
 
 def _values_by_handle(model: Any) -> dict[int, Any]:
