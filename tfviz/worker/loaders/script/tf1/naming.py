@@ -29,7 +29,7 @@ def outputs(graph: Any, asked: Any, fetched: Sequence[Any], sources: Sources) ->
     unclear = [
         part
         for part, name in wanted.items()
-        if uses[name] > 1 or (not name and getattr(elements[part], "value_index", 0))
+        if uses[name] > 1 or (not name and getattr(elements[part], "value_index", 0) > 0)
     ]
     paths = python_names(running_scopes(sources), sources) if unclear else {}
     wanted |= {part: paths.get(id(elements[part]), "") for part in unclear}
