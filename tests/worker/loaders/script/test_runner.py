@@ -1,4 +1,5 @@
 import builtins
+import gc
 import os
 import sys
 import textwrap
@@ -53,6 +54,19 @@ def test_the_process_is_left_as_it_was(open_script, tmp_path):
     assert tf.add(1, 2).numpy() == 3
     assert tf.compat.v1.get_default_session() is None
     assert tf.keras.layers.Dense.__module__.startswith("keras.")
+
+
+def test_a_graph_that_was_never_left_does_not_end_eager_mode_later(open_script):
+    open_script(after_graph("kept = [tf.InteractiveSession(graph=tf.Graph())]\nkept.append(kept)"))
+    gc.collect()
+    assert tf.executing_eagerly()
+
+    @tf.function
+    def is_eager_outside():
+        with tf.init_scope():
+            return tf.executing_eagerly()
+
+    assert is_eager_outside()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "latin-1"])

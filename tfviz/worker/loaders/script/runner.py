@@ -14,7 +14,7 @@ from tfviz.errors import ModelError
 from tfviz.graph.entries import ModelRequest, Note, NoteKind
 from tfviz.worker import internals
 from tfviz.worker.capture import Sink
-from tfviz.worker.loaders.script import faults, forks, imports, spawning, surroundings
+from tfviz.worker.loaders.script import defaults, faults, forks, imports, spawning, surroundings
 from tfviz.worker.loaders.script.dialect import Dialect, dialect_of
 from tfviz.worker.loaders.script.live import building
 from tfviz.worker.loaders.script.notebook import read_notebook
@@ -53,10 +53,9 @@ def run(request: ModelRequest, sink: Sink) -> None:
 
 @contextmanager
 def _behaviour(dialect: Dialect) -> Iterator[None]:
-    internals.forget_defaults()
     with ExitStack() as stack:
         stack.callback(tf.compat.v1.enable_v2_behavior)
-        stack.callback(internals.forget_defaults)
+        stack.enter_context(defaults.left_at_the_end())
         if dialect.is_tf1:
             # The TensorFlow that the script was written for gave none of these warnings.
             stack.enter_context(internals.deprecation.silence())
