@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 NO_VALUE = -1  # The slot of an op that is fetched only for its effect.
+OPAQUE_DTYPES = ("resource", "variant")  # Handles and containers, with no entries to show or feed.
 
 Shape = tuple[int | None, ...]
 
@@ -40,6 +41,10 @@ class TensorSpec(Struct, frozen=True, array_like=True):
 
     def __str__(self) -> str:
         return f"{self.dtype} {shape_text(self.shape)}".strip()
+
+    @property
+    def is_opaque(self) -> bool:
+        return self.dtype in OPAQUE_DTYPES
 
     def admits(self, shape: tuple[int, ...]) -> bool:
         return self.shape is None or (

@@ -36,7 +36,7 @@ class Choices:
             Input(name, TensorRef(name), node.outputs[0], optional=bool(node.inputs))
             for name, node in (graph.nodes.items() if needed else ())
             if name in needed and node.op in ops.PLACEHOLDERS and not node.region
-            if node.outputs[0].dtype not in ("resource", "variant")
+            if not node.outputs[0].is_opaque
         ]
         inputs = list(own)
         taken = {item.tensor for item in own}

@@ -3,7 +3,7 @@
 import threading
 import time
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -96,6 +96,11 @@ class Player:
     @property
     def final_state(self) -> bool:
         return self._choices.final_state
+
+    @property
+    def added_inputs(self) -> Collection[str]:
+        """The inner tensors that the user has chosen to feed."""
+        return self._choices.extra_inputs.keys()
 
     @property
     def can_run(self) -> bool:

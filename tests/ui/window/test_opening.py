@@ -157,3 +157,15 @@ def test_an_edited_example_is_saved_as_a_copy(user):
     user.answer(str(user.folder / "mine.py"))
     assert user.player.model.path.read_text() == f"{original}#"
     assert REGRESSION.read_text() == original
+
+
+def test_many_inputs_are_listed_a_page_at_a_time(user):
+    inputs = "[tf.placeholder(tf.float32, [], name=f'x{n}') for n in range(40)]"
+    user.open(user.write("wide.py", f"import tensorflow as tf\ntf.add_n({inputs})"))
+    assert len(user.window.feeds.rows) == 16
+    user.player.feeds.type("x39", "no number")
+    assert "x39" in user.window.feeds.rows
+    user.window.feeds.more.click()
+    user.window.feeds.more.click()
+    assert len(user.window.feeds.rows) == 40
+    assert not user.window.feeds.more.isVisible()

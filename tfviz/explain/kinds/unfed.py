@@ -29,7 +29,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         name
         for name in evidence.flow.of_op({"Placeholder", "PlaceholderV2"})
         if name in evidence.needed and name not in fed and not evidence.graph.nodes[name].region
-        if evidence.graph.nodes[name].outputs[0].dtype not in ("resource", "variant")
+        if not evidence.graph.nodes[name].outputs[0].is_opaque
     ]
     for node in dict.fromkeys(failed + waiting):
         yield _finding(evidence, node)
@@ -60,7 +60,10 @@ def _finding(evidence: Evidence, node: str) -> Finding:
     message = f"{fetch} needs the placeholder {name}, which has no value."
     repair = f"Feed {name} a value of {evidence.graph.nodes[node].outputs[0]}."
     lesson = "inputs-and-state"
-    if only := sole_branch(evidence, node):
+    if evidence.graph.nodes[node].outputs[0].is_opaque:
+        message += " It stands for a variable, table or dataset that this graph does not hold."
+        repair = "Open the script that built the graph, or a SavedModel of it."
+    elif only := sole_branch(evidence, node):
         branch, way_in = only
         message += (
             f" Only {region_name(evidence.graph, branch)} uses it, but it was made outside that"

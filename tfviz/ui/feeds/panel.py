@@ -8,7 +8,9 @@ from tfviz.player.player import Player
 from tfviz.ui.bridge import guarded, listen
 from tfviz.ui.commands import Commands
 from tfviz.ui.feeds.row import InputRow
-from tfviz.ui.widgets import MARGIN, Label, column, heading, named, set_role
+from tfviz.ui.widgets import MARGIN, Label, button, column, heading, named, set_role
+
+_PAGE = 16  # Each row takes milliseconds to make, and some graphs have hundreds of inputs.
 
 
 class FeedsPanel(QWidget):
@@ -17,6 +19,8 @@ class FeedsPanel(QWidget):
         self._player = player
         self._rows: dict[tuple[str, TensorSpec], InputRow] = {}
         self._list = column(spacing=12)
+        self._most = _PAGE
+        self.more = button("", self._show_more, "link small")
         self.hint = Label(role="muted", wrap=True)
         self.training = QCheckBox("Training mode")
         self.training.setToolTip("Dropout drops, and batch normalisation uses the batch.")
@@ -26,7 +30,7 @@ class FeedsPanel(QWidget):
         self.moment.addItems(["As the script began", "As the script ended"])
         self.moment.setToolTip("The feeds and variables of its first call, or those it ended with.")
         self.moment.activated.connect(guarded(player, self._switch_moment))
-        parts = heading("Feeds"), self.hint, self._list, self.training, self.moment
+        parts = heading("Feeds"), self.hint, self._list, self.more, self.training, self.moment
         self.setLayout(column(*parts, spacing=10, margin=MARGIN))
 
         add = Commands(player, self).add
@@ -48,7 +52,16 @@ class FeedsPanel(QWidget):
     def _refresh(self) -> None:
         player = self._player
         entry, model = player.entry, player.model
-        inputs = {(row.input.name, row.input.spec): row.input for row in player.feeds.rows}
+        every = player.feeds.rows
+        if len(every) <= _PAGE:
+            self._most = _PAGE
+        inputs = {
+            (row.input.name, row.input.spec): row.input
+            for place, row in enumerate(every)
+            if place < self._most or row.problem or row.input.name in player.added_inputs
+        }
+        self.more.setText(f"Show more of the {len(every):,} inputs")
+        self.more.setVisible(len(inputs) < len(every))
         if list(inputs) != list(self._rows):
             for key, row in self._rows.items():
                 self._list.removeWidget(row)
@@ -73,6 +86,10 @@ class FeedsPanel(QWidget):
         self.training.setChecked(bool(entry and entry.training))
         self.moment.setVisible(live and bool(entry and entry.has_final_state))
         self.moment.setCurrentIndex(int(player.final_state))
+
+    def _show_more(self) -> None:
+        self._most += _PAGE
+        self._refresh()
 
     def _switch_mode(self) -> None:
         if self._player.entry:

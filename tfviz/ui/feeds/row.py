@@ -83,8 +83,8 @@ class InputRow(QWidget):
         set_role(self.field, "mono danger" if problem and not self._refusal else "mono")
         ignored = state.input.tensor in self._player.transport.ignored
         note = "This run does not use it." if ignored else _origin(state)
-        batched = (other for other in self._player.feeds.rows if other.batch_size)
-        if state.batch_size and len({_batching(other) for other in batched}) > 1:
+        others = self._player.feeds.rows if state.batch_size else ()
+        if len({_batching(other) for other in others if other.batch_size}) > 1:
             note += ". Another input has other numbers, so their rows will not stay paired."
         self.problem.say(problem)
         self.note.say(note)

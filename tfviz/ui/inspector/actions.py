@@ -9,7 +9,7 @@ from tfviz.errors import FeedError
 from tfviz.feeds.dtypes import Array
 from tfviz.feeds.literals import parse_literal
 from tfviz.graph import ops
-from tfviz.graph.nodes import TensorRef, TensorSpec
+from tfviz.graph.nodes import OPAQUE_DTYPES, TensorRef, TensorSpec
 from tfviz.player.player import Player
 from tfviz.recording.keys import Fed
 from tfviz.recording.stopping import Bounds
@@ -22,8 +22,6 @@ from tfviz.ui.inspector.section import Section
 from tfviz.ui.inspector.subject import Subject
 from tfviz.ui.tensors.shown import Index
 from tfviz.ui.widgets import button, named, row
-
-_NO_ENTRIES = ("resource", "variant")
 
 
 class Actions(Section):
@@ -135,13 +133,15 @@ class Actions(Section):
         subject = self.subject
         if subject is None or subject.graph is not self.player.graph:
             return False
-        return self._is_live() and subject.key is not None and self._dtype not in _NO_ENTRIES
+        return self._is_live() and subject.key is not None and self._dtype not in OPAQUE_DTYPES
 
     def _can_feed(self) -> bool:
         node = self.subject and self.subject.node
         has_row = any(row.input.tensor == self._tensor for row in self.player.feeds.rows)
         is_plain = node and node.outputs and node.op not in ops.VARIABLES
-        return self._is_live() and bool(is_plain) and not has_row and self._dtype not in _NO_ENTRIES
+        return (
+            self._is_live() and bool(is_plain) and not has_row and self._dtype not in OPAQUE_DTYPES
+        )
 
     def _is_target(self) -> bool:
         subject = self.subject

@@ -6,7 +6,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tfviz.graph.nodes import TensorRef
+from tfviz.graph.nodes import OPAQUE_DTYPES, TensorRef
 from tfviz.worker import internals
 from tfviz.worker.capture import CustomGradient
 from tfviz.worker.interpreter import eager
@@ -227,7 +227,7 @@ class _RecordedOp:
 
 def _is_differentiable(value: Any) -> bool:
     return value is not None and (
-        value.dtype.is_floating or value.dtype.is_complex or value.dtype.name in eager.OPAQUE_DTYPES
+        value.dtype.is_floating or value.dtype.is_complex or value.dtype.name in OPAQUE_DTYPES
     )
 
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from tfviz.graph.nodes import OPAQUE_DTYPES
 from tfviz.recording.steps import FailureKind
 from tfviz.worker import internals
 
 Tensor = Any
-OPAQUE_DTYPES = ("resource", "variant")
 
 
 class OpError(Exception):

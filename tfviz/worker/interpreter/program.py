@@ -10,7 +10,7 @@ from typing import Any
 import tensorflow as tf
 
 from tfviz.graph import ops
-from tfviz.graph.nodes import Node, TensorRef
+from tfviz.graph.nodes import OPAQUE_DTYPES, Node, TensorRef
 from tfviz.recording.steps import FailureKind
 from tfviz.worker import internals
 from tfviz.worker.interpreter import eager
@@ -92,7 +92,7 @@ class Op:
 @cache
 def _item_bytes(dtype: str) -> int:
     try:
-        return 0 if dtype in ("string", *eager.OPAQUE_DTYPES) else int(tf.as_dtype(dtype).size)
+        return 0 if dtype in ("string", *OPAQUE_DTYPES) else int(tf.as_dtype(dtype).size)
     except TypeError:  # The op is unknown, and so is its dtype.
         return 0
 

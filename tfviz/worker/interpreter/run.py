@@ -215,7 +215,8 @@ class Run:
                 return [None] * len(op.dtypes)
             case Role.PLACEHOLDER:
                 spec = self._graph.spec(TensorRef(op.name))
-                message = f"{op.name} is a placeholder with no value. Feed it a {spec}."
+                cure = "It cannot be fed" if spec.is_opaque else f"Feed it a {spec}"
+                message = f"{op.name} is a placeholder with no value. {cure}."
                 raise OpError(FailureKind.UNFED, message.removesuffix(" […].").rstrip(".") + ".")
             case Role.SWITCH:
                 return self._switch(op, inputs[0], self._tensor(inputs[1]), iteration)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tfviz import messages
 from tfviz.graph import ops
-from tfviz.graph.nodes import TensorRef
+from tfviz.graph.nodes import OPAQUE_DTYPES, TensorRef
 from tfviz.recording.queries import histogram_of
 from tfviz.recording.stopping import StopRule, crossed
 from tfviz.recording.summary import is_finite, is_real
@@ -40,7 +40,7 @@ def train(
         tensor
         for tensor in dict.fromkeys(followed)
         if graph.nodes[tensor.node].op not in ops.VARIABLES
-        and graph.spec(tensor).dtype not in ("", "resource", "variant")
+        and graph.spec(tensor).dtype not in ("", *OPAQUE_DTYPES)
     ]
     points: dict[str, list[CurvePoint]] = {}
     done, pause, failed = 0, "", False

@@ -34,7 +34,7 @@ def bare_outputs(graph: Graph) -> list[TensorRef]:
             node.outputs or [graph.spec(TensorRef(name))] * bool(node.problem)
         )
         if TensorRef(name, slot) not in consumed
-        and spec.dtype not in ("resource", "variant")
+        and not spec.is_opaque
         and (slot == 0 or not node.op.startswith(_WITH_BY_PRODUCTS))
     ]
     computed = [tensor for tensor in ends if _is_computed(graph, tensor)]

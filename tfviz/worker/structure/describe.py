@@ -65,7 +65,8 @@ def _inputs(capture: Capture, graph: Graph, outputs: list[Output]) -> tuple[Inpu
     placeholders = [
         TensorRef(name)
         for name in nodes_of(graph, ops.PLACEHOLDERS)
-        if name in needed or TensorRef(name) in given
+        if TensorRef(name) in given
+        or (name in needed and not graph.spec(TensorRef(name)).is_opaque)
     ]
     others = dict.fromkeys([*placeholders, *given])
     named += ((tensor.label, tensor) for tensor in others if tensor not in declared)

@@ -126,3 +126,12 @@ def test_a_function_logged_by_tf2_runs(tmp_path, way):
             tf.summary.trace_export("double", step=0)
     writer.close()
     assert list(opened(tmp_path).run({"x": 4.0}).values()) == [8]
+
+
+def test_the_handles_of_a_functions_graph_are_no_inputs(tmp_path):
+    weight = tf.Variable(2.0)
+    traced = tf.function(lambda x: x * weight).get_concrete_function(tf.TensorSpec([]))
+    (tmp_path / "m.pb").write_bytes(traced.graph.as_graph_def().SerializeToString())
+    entry = opened(tmp_path).entry
+    assert [item.name for item in entry.inputs] == ["x"]
+    assert "without its variables" in entry.notices[0]
