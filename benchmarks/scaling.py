@@ -42,7 +42,7 @@ def _cost(work, model, count):
 def measure():
     for name, work, model, count in (
         ("ops, opened and recorded", _ops, None, 5000),
-        ("rounds of a loop", _rounds, models.script("loop.py", 1), 2000),
+        ("rounds of a loop", _rounds, models.script("loop.py", 1), 5000),
         ("training steps", _training, models.script("line.py"), 2000),
     ):
         small, large = _cost(work, model, count), _cost(work, model, 10 * count)

@@ -35,7 +35,7 @@ def shape_text(shape: Shape | None) -> str:
     return "[" + ", ".join("?" if size is None else str(size) for size in shape) + "]"
 
 
-class TensorSpec(Struct, frozen=True, array_like=True):
+class TensorSpec(Struct, frozen=True, array_like=True, gc=False):
     dtype: str = ""  # TensorFlow's name, without `_ref`; empty where unknown.
     shape: Shape | None = None  # None where even the rank is unknown.
 
@@ -67,7 +67,7 @@ class Phase(StrEnum):
     UPDATE = "update"
 
 
-class Node(Struct, frozen=True, omit_defaults=True):
+class Node(Struct, frozen=True, omit_defaults=True, gc=False):
     """One op. Every function is opened in place, so names are unique across the whole model.
 
     A function's argument is a node of op `_Arg` whose input is the tensor that the caller passed.

@@ -276,10 +276,14 @@ class Player:
         """Pumps until the condition holds; by default, until nothing is under way."""
         deadline = None if timeout is None else time.monotonic() + timeout
         self.pump()
-        while not (until() if until else self._settled()):
+        while not (until() if until else self.is_at_rest()):
             if deadline is not None and time.monotonic() > deadline:
                 raise TimeoutError(f"The player was still {self.activity} after {timeout} s.")
             self.pump(0.05)
+
+    def is_at_rest(self) -> bool:
+        parts = (self.tensors, self.view, self.findings, self.explanations, self.comparison)
+        return self.activity is Activity.IDLE and not any(part.busy for part in parts)
 
     def close(self) -> None:
         if self._patience:
@@ -346,10 +350,6 @@ class Player:
     def report(self, problem: str, details: str = "") -> None:
         self.problem, self.problem_details = problem, details
         self.announce(Change.PROBLEM)
-
-    def _settled(self) -> bool:
-        parts = (self.tensors, self.view, self.findings, self.explanations, self.comparison)
-        return self.activity is Activity.IDLE and not any(part.busy for part in parts)
 
     def _reopen_as(self, saved: SavedView) -> None:
         self.view.adopt(saved)

@@ -63,7 +63,7 @@ def _warm(window: MainWindow) -> None:
 def get_ready(window: MainWindow) -> Warming:
     """Tunes the process for a window that is up."""
     sys.setswitchinterval(0.001)  # Painting lets go of the GIL at each call, and must get it back.
-    Sweeper(window)
+    Sweeper(window, window.player.is_at_rest)
     return Warming(window)
 
 

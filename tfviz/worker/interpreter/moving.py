@@ -8,7 +8,9 @@ from tfviz.recording.steps import RunStatus
 from tfviz.recording.text import bytes_text
 from tfviz.worker.interpreter.store import RunStore
 
-REPORT_SECONDS = 0.04
+# Each report has the window paint, which takes a core from the kernels.
+FIRST_REPORT_SECONDS = 0.3
+REPORT_SECONDS = 0.15
 
 
 class Mover:
@@ -23,7 +25,7 @@ class Mover:
     ) -> Iterator[messages.Moved]:
         store, rule, position = self.store, command.rule, command.position
         run, steps = store.run, store.run.tape.steps
-        clock, due = time.monotonic, time.monotonic() + REPORT_SECONDS
+        clock, due = time.monotonic, time.monotonic() + FIRST_REPORT_SECONDS
         pause = None
         while pause is None:
             if position == len(steps):

@@ -1,12 +1,10 @@
 """Turns a GraphDef into a flat graph."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from tfviz.graph.graph import Graph
 from tfviz.graph.nodes import Phase
+from tfviz.worker.collector import collector_paused
 from tfviz.worker.structure import gradient_names
 from tfviz.worker.structure.expansion import Expansion
 from tfviz.worker.structure.flat import FlatGraph
@@ -17,19 +15,7 @@ from tfviz.worker.structure.shapes import carry_shapes
 from tfviz.worker.structure.tf1_regions import add_tf1_regions
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """All that is made here stays, and searching it for garbage took a third of the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def flatten(graph_def: Any) -> FlatGraph:
     """Raises ModelError for a graph that is malformed or past the limits."""
     expansion = Expansion(graph_def)

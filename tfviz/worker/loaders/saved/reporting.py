@@ -7,6 +7,7 @@ from tfviz.graph.entries import ModelRequest
 from tfviz.graph.graph import Graph
 from tfviz.graph.nodes import NO_VALUE, TensorRef
 from tfviz.worker.capture import Capture, Sink
+from tfviz.worker.collector import collector_paused
 from tfviz.worker.loaders import trust
 from tfviz.worker.loaders.saved.entries import captures
 from tfviz.worker.loaders.saved.saved_graph import SavedGraph
@@ -21,6 +22,7 @@ def report_runnable(graphs: list[SavedGraph], request: ModelRequest, sink: Sink)
     _report((capture for saved in graphs for capture in _runnable(saved, request, sink)), sink)
 
 
+@collector_paused()
 def _report(every: Iterator[Capture], sink: Sink) -> None:
     for index, capture in enumerate(every):
         sink.add(capture, default=index == 0)
