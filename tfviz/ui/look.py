@@ -6,7 +6,7 @@ from functools import cache
 from importlib import resources
 from string import Template
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -67,6 +67,8 @@ class Look(QObject):
             app.setStyle("Fusion")  # The one style that obeys a palette on every system.
         app.setPalette(self._palette())
         app.setFont(self.sans())
+        # Before the event loop runs, the news is only posted, and a stylesheet keeps the old font.
+        app.sendPostedEvents(None, QEvent.Type.ApplicationFontChange)
         app.setStyleSheet(self._stylesheet())
         self.changed.emit()
 

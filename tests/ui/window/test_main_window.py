@@ -59,6 +59,8 @@ def test_theme_text_size_and_layout_outlast_the_window(regression):
     regression.click("Linear regression")
     assert (look().theme.name, look().scale) == ("dark", 1.15)
     assert regression.window.canvas.theme.name == "dark"
+    font = regression.button("Run").font()
+    assert (font.families(), font.pixelSize()) == (look().sans().families(), 15)
     assert regression.window.feeds.isVisible()
     assert not regression.window.inspector.isVisible()
 

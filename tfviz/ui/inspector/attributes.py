@@ -9,9 +9,11 @@ from tfviz.player.player import Player
 from tfviz.ui.inspector.pool import Pool
 from tfviz.ui.inspector.section import Section
 from tfviz.ui.inspector.subject import Subject
+from tfviz.ui.look import look
 from tfviz.ui.widgets import ElidedLabel, column, heading, row
 
 _LONGEST = 2000
+_NAME_WIDTH = 120  # That a long value must leave to its name.
 
 
 class _Attribute(QWidget):
@@ -42,6 +44,7 @@ class Attributes(Section):
             facts.append((name, _text(node.attrs[name]), name in usual))
         for line, (name, text, is_default) in zip(self._pool.take(len(facts)), facts, strict=True):
             line.name.setText(name)
+            line.name.setMinimumWidth(min(line.name.sizeHint().width(), look().px(_NAME_WIDTH)))
             line.value.setText(text[:_LONGEST])
             line.value.setEnabled(not is_default)
 
