@@ -32,3 +32,7 @@ def test_a_random_fill_follows_its_seed():
 def test_a_fill_past_the_limit_is_refused():
     with pytest.raises(FeedError, match="past the limit"):
         fill(Fill.ONES, TensorSpec("float32", (10**6, 10**6)), "x")
+
+
+def test_a_colour_picture_of_free_size_is_large_enough_for_a_deep_network():
+    assert fill(Fill.ZEROS, TensorSpec("float32", (None, None, None, 3)), "x").shape[1] == 224

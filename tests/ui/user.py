@@ -26,6 +26,9 @@ class User:
         self.window.showNormal()
         self.window.resize(1280, 720)
         self.activate()
+        if self.window.welcome.isVisible():
+            self.wait_until(self.window.course.isVisible)  # The lessons are read in the background.
+            QApplication.processEvents()
 
     def quit(self):
         self.window.close()

@@ -29,8 +29,6 @@ def font(face: Face) -> QFont:
     pixels, family = face.value
     made = mono_font(pixels) if family == "mono" else sans_font(pixels, family == "bold")
     made.setHintingPreference(QFont.HintingPreference.PreferNoHinting)  # Widths scale with zoom.
-    for feature in ("calt", "liga"):  # Their glyphs misspell names, and are no text in a PDF.
-        made.setFeature(QFont.Tag(feature), 0)
     return made
 
 

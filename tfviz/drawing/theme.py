@@ -75,15 +75,19 @@ def blend(start: QColor, end: QColor, share: float) -> QColor:
 
 
 def sans_font(pixels: int, bold: bool = False) -> QFont:
-    font = QFont(_SANS)
-    font.setStyleHint(QFont.StyleHint.SansSerif)
-    font.setPixelSize(pixels)
+    font = _font(_SANS, QFont.StyleHint.SansSerif, pixels)
     font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     return font
 
 
 def mono_font(pixels: int) -> QFont:
-    font = QFont(_MONO)
-    font.setStyleHint(QFont.StyleHint.Monospace)
+    return _font(_MONO, QFont.StyleHint.Monospace, pixels)
+
+
+def _font(families: list[str], hint: QFont.StyleHint, pixels: int) -> QFont:
+    font = QFont(families)
+    font.setStyleHint(hint)
     font.setPixelSize(pixels)
+    for feature in ("calt", "liga"):  # Their glyphs misspell names, and are no text in a PDF.
+        font.setFeature(QFont.Tag(feature), 0)
     return font

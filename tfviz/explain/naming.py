@@ -1,6 +1,7 @@
 """Calls the parts of a graph what their author would call them."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from tfviz.explain.flow import flow_of
@@ -30,6 +31,18 @@ def node_name(graph: Graph, name: str) -> str:
     parts = name.split("/")
     endings = ("/".join(parts[first:]) for first in range(len(parts)))
     return next((ending for ending in endings if len(ending) <= LONGEST_NAME), parts[-1])
+
+
+def distinct_names(graph: Graph, names: Sequence[str]) -> dict[str, str]:
+    """The last two parts of each name, or as many more as tell it from the others."""
+    parts = {name: name.split("/") for name in names}
+    labels = {name: "/".join(node_name(graph, name).split("/")[-2:]) for name in names}
+    for length in range(2, max(map(len, parts.values()), default=0) + 1):
+        uses = Counter(labels.values())
+        for name, label in labels.items():
+            if uses[label] > 1:
+                labels[name] = "/".join(parts[name][-length:])
+    return labels
 
 
 def tensor_name(graph: Graph, tensor: TensorRef) -> str:

@@ -12,6 +12,7 @@ from tfviz.graph.nodes import TensorSpec
 
 _FREE_SIZE = 4
 _PICTURE_SIDE = 32
+_PHOTO_SIDE = 224  # The deep networks that take colour shrink a smaller picture to nothing.
 
 
 class Fill(StrEnum):
@@ -26,7 +27,8 @@ def likely_shape(spec: TensorSpec, batch: int | None = None) -> tuple[int, ...]:
     if spec.shape is None:
         return ()
     is_picture = len(spec.shape) == 4
-    sizes = [_PICTURE_SIDE if is_picture else _FREE_SIZE for _ in spec.shape]
+    side = _PHOTO_SIDE if 3 in spec.shape[1::2] else _PICTURE_SIDE
+    sizes = [side if is_picture else _FREE_SIZE for _ in spec.shape]
     if sizes:
         sizes[0] = batch or (1 if is_picture else _FREE_SIZE)
     return tuple(

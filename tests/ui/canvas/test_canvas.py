@@ -230,3 +230,16 @@ def test_a_panned_frame_equals_one_painted_afresh(deep, zoom):
 def test_an_empty_canvas_gives_a_hint(viewer):
     assert not viewer.canvas.zoom_bar.isVisible()
     assert len(np.unique(viewer.pixels())) > 10
+
+
+def test_a_node_that_is_brought_into_view_is_not_under_the_minimap(deep):
+    canvas = deep.canvas
+    canvas.actual_size()
+    scope = next(item.id for item in canvas.graph_layout.items if item.label == "layer10")
+    corner = QRectF(canvas.minimap.geometry()).center()
+    canvas.pan_by(corner - canvas.rect_of_item(scope).bottomRight())
+    assert deep.sees(scope)
+    canvas.reveal([scope])
+    deep.settle()
+    assert deep.sees(scope)
+    assert not canvas.rect_of_item(scope).intersects(QRectF(canvas.minimap.geometry()))

@@ -169,3 +169,13 @@ def test_many_inputs_are_listed_a_page_at_a_time(user):
     user.window.feeds.more.click()
     assert len(user.window.feeds.rows) == 40
     assert not user.window.feeds.more.isVisible()
+
+
+def test_variables_whose_names_end_alike_are_told_apart(user):
+    names = ["a/one/norm/beta", "a/two/norm/beta", "a/two/dense/kernel"]
+    script = f"import tensorflow.compat.v1 as tf\ntf.disable_v2_behavior()\nnames = {names}\n"
+    script += "tf.add_n([tf.Variable(1.0, name=name) for name in names])"
+    user.open(user.write("nested.py", script))
+    table = user.window.variables.values
+    labels = [table.label(each) for each in user.player.entry.variables]
+    assert labels == ["one/norm/beta", "two/norm/beta", "dense/kernel"]

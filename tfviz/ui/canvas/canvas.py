@@ -167,6 +167,10 @@ class GraphCanvas(Viewport):
 
     def _include(self, box: Rect, slack: float) -> None:
         camera = self.camera.including(box, self.size(), slack)
+        corner = camera.to_widget(QPointF(*box[2:]))
+        is_covered = corner.x() > self.minimap.x() and corner.y() > self.minimap.y()
+        if is_covered and self.minimap.isVisible():
+            camera = camera.including(box, QSize(self.minimap.x(), self.height()), slack)
         if camera != self.camera:
             self.set_camera(camera)
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QTableView
 
-from tfviz.explain.naming import node_name
-from tfviz.graph.entries import Variable
+from tfviz.explain.naming import distinct_names
+from tfviz.graph.entries import Entry, Variable
 from tfviz.graph.nodes import TensorRef
 from tfviz.player.player import Player
 from tfviz.ui.look import look
@@ -26,6 +26,8 @@ class VariableTable(QAbstractTableModel):
         self._view = view
         self._player = player
         self.variables: Sequence[Variable] = ()
+        self._labelled: Entry | None = None
+        self._labels: dict[str, str] = {}
 
     def list(self, variables: Sequence[Variable]) -> None:
         if variables != self.variables:
@@ -34,8 +36,11 @@ class VariableTable(QAbstractTableModel):
             self.endResetModel()
 
     def label(self, variable: Variable) -> str:
-        """A layer and its weight say enough; the tooltip has the whole name."""
-        return "/".join(node_name(self._player.graph, variable.name).split("/")[-2:])
+        entry, graph = self._player.entry, self._player.graph
+        if entry is not self._labelled:
+            names = [each.name for each in entry.variables] if entry else []
+            self._labelled, self._labels = entry, distinct_names(graph, names)
+        return self._labels.get(variable.name, variable.name)
 
     def rowCount(self, parent: _Place = _TOP) -> int:
         return 0 if parent.isValid() else len(self.variables)
