@@ -183,7 +183,7 @@ class Comparison:
     def _submit(self, work: Callable[[], _Result], then: Callable[[_Result], None]) -> Future[Any]:
         job = self._thread.submit(work)
 
-        def deliver() -> None:
+        def deliver(job: Future[_Result]) -> None:
             if job is self._reading:
                 self._reading = None
             elif job is self._job:
@@ -201,5 +201,5 @@ class Comparison:
                 self._player.report("Something went wrong inside tfviz as it compared.", details)
             self._player.announce(Change.COMPARISON)
 
-        job.add_done_callback(lambda _: self._player.inbox.post(deliver))
+        self._player.inbox.post_when_done(job, deliver)
         return job

@@ -59,7 +59,7 @@ class Explanations:
         tensors, job = self._player.transport.tensors, self._thread.submit(work)
         self._jobs[topic] = job
 
-        def deliver() -> None:
+        def deliver(job: Future[_Result]) -> None:
             if self._jobs.get(topic) is not job:
                 return
             del self._jobs[topic]
@@ -69,4 +69,4 @@ class Explanations:
             elif tensors is self._player.transport.tensors:
                 then(job.result())
 
-        job.add_done_callback(lambda _: self._player.inbox.post(deliver))
+        self._player.inbox.post_when_done(job, deliver)

@@ -186,8 +186,8 @@ class Findings:
     def _begin(self, seek: Callable[[], tuple[Finding, ...]]) -> None:
         if self._job:
             self._job.cancel()
-        job = self._job = self._thread.submit(seek)
-        job.add_done_callback(lambda _: self._player.inbox.post(lambda: self._finish(job)))
+        self._job = self._thread.submit(seek)
+        self._player.inbox.post_when_done(self._job, self._finish)
 
     def _finish(self, job: Future[tuple[Finding, ...]]) -> None:
         if job is not self._job:

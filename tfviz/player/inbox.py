@@ -3,6 +3,10 @@
 import queue
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+_Result = TypeVar("_Result")
 
 
 class Inbox:
@@ -14,6 +18,10 @@ class Inbox:
     def post(self, task: Callable[[], None]) -> None:
         self._tasks.put(task)
         self.wake()
+
+    def post_when_done(self, job: Future[_Result], task: Callable[[Future[_Result]], None]) -> None:
+        """`task` must not hold the job itself, or a cycle would keep the result alive."""
+        job.add_done_callback(lambda done: self.post(lambda: task(done)))
 
     def drain(self, patience: float = 0, longest: float = 0.02) -> None:
         """Waits up to `patience` seconds for work, then does about `longest` seconds of it."""

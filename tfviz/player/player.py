@@ -10,6 +10,7 @@ import numpy as np
 
 from tfviz import limits, messages
 from tfviz.errors import FeedError, ModelError
+from tfviz.explain.flow import flow_of
 from tfviz.feeds.fitting import fit
 from tfviz.graph.entries import Entry, Input, ModelRequest, Output
 from tfviz.graph.graph import Graph
@@ -316,6 +317,7 @@ class Player:
                 self.breaks.restore(self._choices.breaks)
             if model is not previous:
                 self.training.clear(pins_too=not same_model)
+                flow_of.cache_clear()  # It would keep the old graphs alive.
             self._load_entry(same_model=same_model)
             if model and model.snapshot and not model.loading:
                 self._reopen_as(model.snapshot.view)

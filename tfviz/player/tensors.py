@@ -90,7 +90,7 @@ class Tensors:
                 then(reply)
 
         future = self._send(command)
-        future.add_done_callback(lambda done: self._inbox.post(lambda: deliver(done.result())))
+        self._inbox.post_when_done(future, lambda done: deliver(done.result()))
 
     def answer(self, query: Query) -> Answer:
         reply = self._send(lambda ticket: messages.Ask(ticket, self.run, query)).result()

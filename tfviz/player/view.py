@@ -72,7 +72,7 @@ class View:
         """The latest one of this graph. If a newer is due, LAYOUT is announced when it is here."""
         if self._requested != self._wanted and self._graph.nodes:
             wanted = self._requested = self._wanted
-            self._fold().add_done_callback(lambda _: self._inbox.post(lambda: self._lay(wanted)))
+            self._inbox.post_when_done(self._fold(), lambda _: self._lay(wanted))
         return self._layout
 
     @property
@@ -197,7 +197,7 @@ class View:
     def _lay(self, wanted: int) -> None:
         if wanted == self._wanted:
             future = self._engine.lay_out(self.folding, self.opened)
-            future.add_done_callback(lambda _: self._inbox.post(lambda: self._keep(wanted, future)))
+            self._inbox.post_when_done(future, lambda done: self._keep(wanted, done))
 
     def _keep(self, wanted: int, future: Future[Layout]) -> None:
         if wanted != self._wanted or future.cancelled():

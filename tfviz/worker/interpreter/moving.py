@@ -9,8 +9,8 @@ from tfviz.recording.text import bytes_text
 from tfviz.worker.interpreter.store import RunStore
 
 # Each report has the window paint, which takes a core from the kernels.
-FIRST_REPORT_SECONDS = 0.3
-REPORT_SECONDS = 0.15
+FIRST_REPORT_SECONDS = 0.5
+REPORT_SECONDS = 0.2
 
 
 class Mover:
