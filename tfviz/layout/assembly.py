@@ -19,44 +19,55 @@ from tfviz.layout.wiring import Wiring
 _ALIKE = frozenset({ItemKind.LAYER, ItemKind.BLOCK})
 
 
-def assemble(folding: Folding, opened: frozenset[str], place: Place) -> Layout:
-    wiring = Wiring(folding, opened)
-    above, below = _notes(folding, wiring)
+class _Framer:
+    """Not nested functions: their cycle would keep each old picture alive."""
 
-    def frame_of(scope: Item | None) -> Frame:
-        name = scope.id if scope else ""
-        blocks = [block_of(folding.items[child]) for child in folding.children(name)]
+    def __init__(self, folding: Folding, opened: frozenset[str], place: Place) -> None:
+        self._folding, self._opened, self._place = folding, opened, place
+        self.wiring = Wiring(folding, opened)
+        self.above, self.below = _notes(folding, self.wiring)
+
+    def frame_of(self, scope: Item | None) -> Frame:
+        name, folding, wiring = scope.id if scope else "", self._folding, self.wiring
+        blocks = [self._block_of(folding.items[child]) for child in folding.children(name)]
         layers = [b for b in blocks if b.item.kind in _ALIKE and b.frame is None]
         for block in layers:  # So that they read like the rows of a table.
             block.width = max(layer.width for layer in layers)
-        return arrange(scope, blocks, wiring.wires.get(name, ()), wiring.aside, place)
+        return arrange(scope, blocks, wiring.wires.get(name, ()), wiring.aside, self._place)
 
-    def block_of(item: Item) -> Block:
-        if item.is_scope and item.id in opened:
-            frame = frame_of(item)
+    def _block_of(self, item: Item) -> Block:
+        if item.is_scope and item.id in self._opened:
+            frame = self.frame_of(item)
             block = Block(item, frame.width, frame.height, frame)
         else:
             block = Block(item, *sizes.card_size(item))
-            if item.phase is Phase.FORWARD and item.tensor in folding.differentiated:
+            if item.phase is Phase.FORWARD and item.tensor in self._folding.differentiated:
                 block.right = sizes.PILL_ROOM
-        block.above = sizes.STUB_ROOM * (item.id in above)
-        block.note_width = sizes.note_width(above.get(item.id, ""))
-        block.below = sizes.STUB_ROOM * (item.id in below)
+        block.above = sizes.STUB_ROOM * (item.id in self.above)
+        block.note_width = sizes.note_width(self.above.get(item.id, ""))
+        block.below = sizes.STUB_ROOM * (item.id in self.below)
         return block
 
-    top = frame_of(None)
-    placed: list[tuple[Block, float, float, float]] = []
-    edges: list[Edge] = []
 
-    def collect(frame: Frame, left: float, up: float) -> None:
-        edges.extend(_edges(frame, left, up))
-        for block in frame.blocks:
-            x, y = left + block.x, up + block.y
-            placed.append((block, x, y, _room_beside(block, frame, frame is top)))
-            if block.frame:
-                collect(block.frame, x, y)
+def _placed(
+    frame: Frame, left: float = 0, up: float = 0, is_top: bool = True
+) -> Iterator[tuple[Block, float, float, float]]:
+    """Each block with its corner and the room beside it, an open scope before what it holds."""
+    for block in frame.blocks:
+        x, y = left + block.x, up + block.y
+        yield block, x, y, _room_beside(block, frame, is_top)
+        if block.frame:
+            yield from _placed(block.frame, x, y, is_top=False)
 
-    collect(top, 0, 0)
+
+def assemble(folding: Folding, opened: frozenset[str], place: Place) -> Layout:
+    framer = _Framer(folding, opened, place)
+    top = framer.frame_of(None)
+    placed = list(_placed(top))
+    edges = list(_edges(top, 0, 0))
+    edges += (
+        edge for block, x, y, _ in placed if block.frame for edge in _edges(block.frame, x, y)
+    )
     return Layout(
         folding=folding,
         opened=opened,
@@ -67,9 +78,9 @@ def assemble(folding: Folding, opened: frozenset[str], place: Place) -> Layout:
         edges=edges,
         edge_boxes=_rects([_around(edge.points) for edge in edges]),
         segments=_rects([(*a, *b) for edge in edges for a, b in pairwise(edge.points)]),
-        stubs=[Stub(bundle.source, bundle.target, bundle.kind) for bundle in wiring.stubs],
-        notes_above=above,
-        notes_below=below,
+        stubs=[Stub(bundle.source, bundle.target, bundle.kind) for bundle in framer.wiring.stubs],
+        notes_above=framer.above,
+        notes_below=framer.below,
         bounds=(0, 0, top.width, top.height),
     )
 
