@@ -1,7 +1,8 @@
 import numpy as np
 from PySide6.QtCore import QPoint
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QImage, QPainter
 
+from tests.ui.user import REGRESSION
 from tfviz.graph.nodes import TensorRef
 from tfviz.recording.queries import histogram_of
 from tfviz.recording.training import CurvePoint
@@ -59,3 +60,15 @@ def test_a_long_curve_is_thinned_without_losing_a_spike():
     kept = outline(line)
     assert len(kept) < 1000
     assert {0, 54_321, 99_999} <= set(kept)
+
+
+def test_a_loss_that_barely_changes_keeps_its_labels_on_a_logarithmic_scale(user):
+    user.open(user.write("slow.py", REGRESSION.read_text().replace("0.01", "1e-8")))
+    user.press("Alt+7", "Ctrl+T", "Ctrl+Alt+Y")
+    plot = user.window.curves.plots[TensorRef("loss")].chart.plot
+    plot.grab()
+    picture = QImage(1, 1, QImage.Format.Format_RGB32)
+    with QPainter(picture) as painter:
+        drawn = [text for *_, text in plot.getAxis("left").generateDrawSpecs(painter)[2]]
+    assert len(set(drawn)) == len(drawn) > 1
+    assert all(23.65 < float(text) < 23.67 for text in drawn)

@@ -59,8 +59,11 @@ class Chart(QWidget):
             return
         import pyqtgraph
 
+        from tfviz.ui.tensors.axis import OVERHANG, Axis
+
         if self.plot is None:
-            self.plot = pyqtgraph.PlotWidget(enableMenu=False)
+            axes = {side: Axis(side) for side in ("left", "bottom")}
+            self.plot = pyqtgraph.PlotWidget(enableMenu=False, axisItems=axes)
             self.plot.setAntialiasing(True)
             self._layout.addWidget(self.plot)
             if self._compact:
@@ -72,12 +75,10 @@ class Chart(QWidget):
         theme = look().theme
         self.plot.clear()
         self.plot.setBackground(theme.panel)
-        for side in ("left", "bottom"):
-            axis = self.plot.getAxis(side)
-            axis.setPen(theme.border)
-            axis.setTextPen(theme.muted)
-            axis.setStyle(tickFont=look().mono(10), maxTickLevel=1)
-            axis.setTicks(None)
+        self.plot.getAxis("left").restyle(whole=bool(self._bars))
+        self.plot.getAxis("bottom").restyle(whole=not self._bars)
+        # A label is centred on its tick, which may be at the very end of the axis.
+        self.plot.getPlotItem().layout.setContentsMargins(1, look().px(6), look().px(OVERHANG), 1)
         tint = getattr(theme, self._tint)
         if self._bars:
             edges = self._bars.edges.clip(-_LARGEST, _LARGEST)
@@ -92,8 +93,6 @@ class Chart(QWidget):
     ) -> None:
         series = look().theme.series
         few = len(xs) <= _DOTTED_POINTS
-        if len(xs) <= 10:  # No tick between two indices.
-            self.plot.getAxis("bottom").setTicks([[(x, str(x)) for x in xs.tolist()]])
         for number, line in enumerate(lines.astype(np.float64)):
             if not np.isfinite(line).any():
                 continue
