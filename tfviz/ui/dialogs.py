@@ -104,6 +104,9 @@ def _file_dialog(
 ) -> QFileDialog:
     dialog = QFileDialog(parent, title, str(start), filters)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setViewMode(QFileDialog.ViewMode.List)  # The columns of details ignore the text size.
+    wanted = QSize(look().px(700), look().px(440))
+    dialog.resize(wanted.boundedTo(parent.screen().availableSize() * 0.9))
     dialog.fileSelected.connect(lambda name: then(Path(name)))
     return dialog
 

@@ -2,7 +2,8 @@
 
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
-from tfviz.ui.widgets import MARGIN, column, row
+from tfviz.ui.flow import Flow
+from tfviz.ui.widgets import MARGIN, column
 
 
 class Pane(QWidget):
@@ -19,21 +20,22 @@ class Tabs(QWidget):
         self._names = list(panes)
         self.bar = QTabBar(expanding=False, usesScrollButtons=False)
         self.bar.setAccessibleName("Panes")
-        self._panes, self._tools = QStackedWidget(), QStackedWidget()
+        self._panes = QStackedWidget()
+        self._tools = [pane.tools for pane in panes.values()]
         for name, pane in panes.items():
             self.bar.addTab(name.capitalize())
             self._panes.addWidget(pane)
-            self._tools.addWidget(pane.tools)
-        self._tools.setMinimumWidth(1)
         self._panes.setMinimumSize(1, 1)
         self.bar.currentChanged.connect(self._panes.setCurrentIndex)
-        self.bar.currentChanged.connect(self._tools.setCurrentIndex)
-        top = row(self.bar, self._tools)
-        top.setStretch(1, 1)
+        self.bar.currentChanged.connect(self._show_tools)
+        top = Flow(self.bar, *self._tools)
+        for tools in self._tools:
+            top.setStretchFactor(tools, 1)
         top.setContentsMargins(MARGIN, 6, MARGIN, 0)
         layout = column(top, self._panes, spacing=4)
         layout.setStretch(1, 1)
         self.setLayout(layout)
+        self._show_tools()
 
     @property
     def current(self) -> str:
@@ -45,3 +47,7 @@ class Tabs(QWidget):
 
     def bring_up(self, name: str) -> None:
         self.bar.setCurrentIndex(self._names.index(name))
+
+    def _show_tools(self) -> None:
+        for index, tools in enumerate(self._tools):
+            tools.setVisible(index == self.bar.currentIndex())

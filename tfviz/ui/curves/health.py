@@ -4,7 +4,8 @@ import math
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QTableView
 
 from tfviz.explain.naming import node_name
 from tfviz.player.player import Player
@@ -110,16 +111,28 @@ class HealthTable(QTableView):
         header = self.horizontalHeader()
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setHighlightSections(False)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.setSortingEnabled(True)
         self.clicked.connect(self._select)
         self.activated.connect(self._select)
 
     def refresh(self) -> None:
         self.verticalHeader().setDefaultSectionSize(look().px(22))
-        for index, width in enumerate((70, 90, 112, 112), 1):
-            self.setColumnWidth(index, look().px(width))
         self.health.refresh()
+        self._fit_columns()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """The names take what the numbers leave, but the table scrolls sooner than hide them."""
+        numbers = [look().px(width) for width in (70, 84, 108, 108)]
+        longest = self.sizeHintForColumn(0)
+        least = max(self.horizontalHeader().sectionSizeHint(0), min(longest, look().px(130)))
+        for index, width in enumerate(
+            [max(least, self.viewport().width() - sum(numbers)), *numbers]
+        ):
+            self.setColumnWidth(index, width)
 
     def _select(self, index: QModelIndex) -> None:
         name = self.health.rows[index.row()].name

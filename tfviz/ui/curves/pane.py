@@ -80,6 +80,7 @@ class CurvesPane(Pane):
         ]
         self._progress = QProgressBar(textVisible=False)
         self._progress.setAccessibleName("Training progress")
+        self._progress.setMinimumWidth(20)
         self._progress.setMaximumWidth(140)
         self.stop = button("Stop", self._player.stop, "danger small")
         self.tools.setLayout(row(None, self._progress, self.stop, *self._buttons, spacing=4))

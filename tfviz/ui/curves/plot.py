@@ -23,7 +23,7 @@ class CurvePlot(QWidget):
         self._logarithmic = False
         name = curve_name(player, pin)
         self.setAccessibleName(f"Curve of {name}")
-        self.setMinimumSize(look().px(210), look().px(110))
+        self.setMinimumSize(look().px(210), 110)
         self.latest = ElidedLabel(role="mono muted")
         self.chart = Chart("accent", compact=False)
         unpin = button("✕", lambda: player.training.toggle_pin(pin), "quiet small", "Unpin")

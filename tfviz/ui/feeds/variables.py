@@ -16,8 +16,9 @@ from tfviz.ui.commands import Commands
 from tfviz.ui.dialogs import Dialog, labelled
 from tfviz.ui.feeds.editor import ValueEditor
 from tfviz.ui.feeds.variable_table import VariableTable
+from tfviz.ui.flow import Flow
 from tfviz.ui.look import follow_look, look
-from tfviz.ui.widgets import MARGIN, Label, button, column, heading, named, row, set_role
+from tfviz.ui.widgets import MARGIN, Label, button, column, heading, named, set_role
 
 _ROWS_IN_VIEW = 8
 
@@ -56,7 +57,7 @@ class VariablesPanel(QWidget):
         self.commands = [noise, reset]
         self.noise = button("Noise…", noise.trigger, "link small", "Shake all trainable variables")
         self.reset = button("Reset", reset.trigger, "link small", "Back to their first values")
-        title = row(heading("Variables"), None, self.noise, self.reset, spacing=12)
+        title = Flow(heading("Variables"), None, self.noise, self.reset, spacing=10)
         self.setLayout(column(title, self.filter, self.table, self.hint, spacing=6, margin=MARGIN))
 
         listen(self, player, Change.MODEL | Change.GRAPH, self._order)

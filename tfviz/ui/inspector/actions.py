@@ -16,12 +16,13 @@ from tfviz.recording.stopping import Bounds
 from tfviz.ui.commands import Command, Commands
 from tfviz.ui.dialogs import Dialog, labelled
 from tfviz.ui.feeds.editor import ValueEditor
+from tfviz.ui.flow import Flow
 from tfviz.ui.inspector.gradient import Gradient
 from tfviz.ui.inspector.reasons import Reasons
 from tfviz.ui.inspector.section import Section
 from tfviz.ui.inspector.subject import Subject
 from tfviz.ui.tensors.shown import Index
-from tfviz.ui.widgets import button, named, row
+from tfviz.ui.widgets import button, named
 
 
 class Actions(Section):
@@ -84,7 +85,7 @@ class Actions(Section):
         menu = QMenu(self)
         menu.addActions(others)
         self.more.setMenu(menu)
-        self.setLayout(row(*self.buttons.values(), self.more, None, spacing=4))
+        self.setLayout(Flow(*self.buttons.values(), self.more, None, spacing=4))
         self.setMinimumWidth(1)  # Large text must not widen the panel.
 
     def present(self, subject: Subject | None) -> None:

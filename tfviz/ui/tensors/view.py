@@ -17,6 +17,7 @@ from tfviz.player.tensors import Tensors
 from tfviz.recording.keys import TensorKey, sparse_parts
 from tfviz.ui.background import Latest
 from tfviz.ui.bridge import listen
+from tfviz.ui.flow import Flow
 from tfviz.ui.look import look
 from tfviz.ui.tensors import captions, exporting
 from tfviz.ui.tensors.charts import HistogramPlot, LinePlot
@@ -25,7 +26,7 @@ from tfviz.ui.tensors.shown import Block, Index, Shown
 from tfviz.ui.tensors.slicer import Slicer, offer_axes
 from tfviz.ui.tensors.slicing import Slicing
 from tfviz.ui.tensors.table import Table
-from tfviz.ui.widgets import MARGIN, ElidedLabel, Label, button, column, row, set_role
+from tfviz.ui.widgets import MARGIN, ElidedLabel, Label, button, column, set_role
 
 PAGES = ("Table", "Plot", "Image", "Histogram")
 SPARSE_FORMS = ("Dense", "Row numbers", "Their values")
@@ -80,7 +81,7 @@ class TensorView(QWidget):
             *(self.message, self.note, self.statistics, self.alarm, self.readout),
         )
         self.setLayout(
-            column(self.forms, row(self.tabs, None, self.more, spacing=0), *self._parts, spacing=5)
+            column(self.forms, Flow(self.tabs, None, self.more, spacing=0), *self._parts, spacing=5)
         )
         self._show_only()
 

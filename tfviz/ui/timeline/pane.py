@@ -9,7 +9,7 @@ from tfviz.recording.steps import RunStatus
 from tfviz.ui.bridge import listen
 from tfviz.ui.tabs import Pane
 from tfviz.ui.timeline.strip import Strip
-from tfviz.ui.widgets import MARGIN, ElidedLabel, Label, column, row
+from tfviz.ui.widgets import MARGIN, Label, column, row
 
 
 class TimelinePane(Pane):
@@ -17,7 +17,7 @@ class TimelinePane(Pane):
         super().__init__()
         self._player = player
         self.strip = Strip(player)
-        self.count = ElidedLabel(role="muted")
+        self.count = Label(role="muted")
         self.sentence = Label(wrap=True)
         self.sentence.setAccessibleName("What this step did")
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)

@@ -14,6 +14,7 @@ from tfviz.tutor.progress import data_folder
 from tfviz.tutor.sitting import Help, Sitting
 from tfviz.tutor.tutor import Tutor
 from tfviz.ui.bridge import reporting
+from tfviz.ui.flow import Flow
 from tfviz.ui.tutor.marks import StepMarks
 from tfviz.ui.tutor.page import PageView
 from tfviz.ui.widgets import MARGIN, ElidedLabel, button, column, row, set_role, tooltip
@@ -53,7 +54,7 @@ class LessonPanel(QFrame):
         self.next = button("Next", self._onward.trigger, "small")
         top = row(self.heading, self.marks, self.more)
         top.setContentsMargins(MARGIN, 6, MARGIN // 2, 0)
-        foot = row(self.help, self.resume, self.status, self.back, self.next, spacing=4)
+        foot = Flow(self.help, self.resume, self.status, self.back, self.next, spacing=4)
         foot.setStretchFactor(self.status, 1)
         foot.setContentsMargins(MARGIN, 2, MARGIN, 8)
         self._column = column(top, foot, spacing=2)

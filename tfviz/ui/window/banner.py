@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy
 
 from tfviz.player.player import Player
 from tfviz.ui.bridge import guarded
+from tfviz.ui.flow import Flow
 from tfviz.ui.look import follow_look
 from tfviz.ui.widgets import Label, button, column, empty, row, set_role
 from tfviz.ui.window.notices import Notice, Notices
@@ -29,7 +30,7 @@ class Banner(QFrame):
         self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._scroll.setStyleSheet("QScrollArea, QLabel { background: transparent; }")
-        self._offers = row(spacing=16)
+        self._offers = Flow(spacing=16)
         self._more = button("", self._turn, "quiet small", "Show the next notice")
         close = button("✕", self.dismiss, "quiet small", "Dismiss (Esc)")
         close.setAccessibleName("Dismiss the notice")
@@ -63,6 +64,7 @@ class Banner(QFrame):
         notices = self._notices.current
         self.setVisible(bool(notices))
         empty(self._offers)
+        self._offers.fill()
         if not notices:
             self.text.clear()
             return
@@ -70,9 +72,8 @@ class Banner(QFrame):
         set_role(self, f"banner {notice.level}")
         self.text.setText(notice.text[:_MOST_CHARACTERS])
         self.setAccessibleDescription(self.text.text())
-        for text, action in notice.offers:
-            self._offers.addWidget(button(text, guarded(self._player, action), "link"))
-        self._offers.addStretch()
+        links = [button(text, guarded(self._player, act), "link") for text, act in notice.offers]
+        self._offers.fill(*links, None)
         self._more.setText(f"{self._index + 1} of {len(notices)} ›")
         self._more.setVisible(len(notices) > 1)
         self._fit_text()

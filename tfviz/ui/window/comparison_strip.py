@@ -8,7 +8,8 @@ from tfviz.player.changes import Change
 from tfviz.player.player import Player
 from tfviz.recording.steps import RunStatus
 from tfviz.ui.bridge import listen
-from tfviz.ui.widgets import Label, button, column, row, set_role, tooltip
+from tfviz.ui.flow import Flow
+from tfviz.ui.widgets import Label, button, column, set_role, tooltip
 from tfviz.ui.window.comparing import Comparing
 
 _MOST_IN_TOOLTIP = 30
@@ -24,7 +25,7 @@ class ComparisonStrip(QFrame):
         self._comparing = comparing
         self._first = button("Go to the first difference (F3)", comparing.first.trigger, "link")
         stop = button("Stop comparing", comparing.stop.trigger, "link")
-        links = row(self._first, stop, None, spacing=16)
+        links = Flow(self._first, stop, None, spacing=16)
         layout = column(self.text, links, spacing=2)
         layout.setContentsMargins(16, 7, 8, 7)
         self.setLayout(layout)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QSplitter, QWidget
 
+from tfviz.ui.look import follow_look, look
 from tfviz.ui.widgets import MARGIN, column
 
 
@@ -38,6 +39,7 @@ class Sidebar(QSplitter):
         self.addWidget(lesson)
         self.addWidget(self._stack)
         lesson.installEventFilter(self)
+        follow_look(self, self._share_height)
 
     @property
     def teaching(self) -> bool:
@@ -51,6 +53,10 @@ class Sidebar(QSplitter):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.ShowToParent, QEvent.Type.HideToParent):
-            self.setSizes([6400, 3600])  # Only their ratio counts.
+            self._share_height()
             self.lesson_toggled.emit()
         return False
+
+    def _share_height(self) -> None:
+        """The larger the text, the more of the column the lesson needs."""
+        self.setSizes([look().px(6400), 3600])  # Only their ratio counts.

@@ -57,9 +57,8 @@ class Welcome(QScrollArea):
         ways = row(
             first,
             button("Open a folder…", opening.folder.trigger),
-            ElidedLabel(_HOW, "muted"),
-            None,
         )
+        ways.addWidget(Label(_HOW, "muted", wrap=True), 1)
         self._page = QWidget()
         self._page.setLayout(
             column(
