@@ -78,7 +78,7 @@ def _account(evidence: Evidence, cut: TensorRef) -> tuple[Cause, str, str]:
         return (
             Cause.BLOCKED,
             f"{name}, which is there to stop gradients",
-            "Remove it from this path.",
+            "Remove it from this path or, if it is meant, do not ask for this gradient.",
         )
     if ops.writes_variable(op):
         repair = "Use the assigned value itself, not the variable that it was stored in."

@@ -21,7 +21,7 @@ _NOISE = re.compile(
 )
 _TAIL = re.compile(
     r"\[\[\{*node | for '\{\{node|\[Op:|Original stack trace| See https?:| You can attempt"
-    r"|(Call a|A)rguments received by"
+    r"|(Call a|A)rguments received by|; NodeDef: | Received args: "
 )
 
 
@@ -71,3 +71,16 @@ def faults(evidence: Evidence) -> list[Fault]:
     if node and any(fault.node == node for fault in found):
         return found
     return [Fault(failure.message, node, evidence.source(node)), *found]
+
+
+def line_behind(evidence: Evidence, fault: Fault, pattern: str) -> int | None:
+    """The failing line, or one that assigns what it uses, if its text has the pattern."""
+    lines = evidence.lines_to(fault.source)
+    wanted: set[str] = set()
+    for number, line in reversed(list(enumerate(lines, 1))):
+        assigned, equals, _ = line.partition(" = " if " = " in line else "=")
+        if number == len(lines) or (equals and wanted & set(re.findall(r"\w+", assigned))):
+            if re.search(pattern, line):
+                return number
+            wanted |= set(re.findall(r"(?<![\w.])[A-Za-z_]\w*(?![\w.(])", line))
+    return None

@@ -3,6 +3,19 @@ from tests.explain.twins import Twins, each
 
 @each(
     Twins(
+        "a bare 0 beside a float",
+        """
+        @tf.function
+        def relu(x):
+            if x > 0:
+                return x
+            return «0¦0.0»
+        relu(tf.constant(1.0))
+        """,
+        says=("float32", "int32"),
+        line="if x > 0",
+    ),
+    Twins(
         "a cond with one output and two",
         """
         training = tf.placeholder(tf.bool, [])

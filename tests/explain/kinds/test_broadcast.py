@@ -59,6 +59,25 @@ def test_the_fault_is_found_and_its_repair_is_not(twins, local_player, tmp_path)
 
 
 @each_healthy(
+    costs_of_every_pair="""
+    a, b = tf.constant([1.0, 2.0]) * 2, tf.constant([3.0, 4.0]) * 2
+    costs = tf.reduce_sum(tf.abs(tf.reshape(a, [-1, 1]) - b), axis=1)
+    """,
+    labels_against_themselves="""
+    labels = tf.constant([[0], [1], [0]])
+    pairs = tf.reduce_sum(tf.cast(tf.equal(labels, tf.squeeze(labels)), tf.float32))
+    """,
+    as_many_examples_as_centres="""
+    x = tf.placeholder(tf.float32, [None, 1])
+    y = tf.reduce_sum(tf.exp(-tf.square(x - [0.0, 1.0, 2.0])), 1)
+    tf.Session().run(y, {x: np.ones((3, 1))})
+    """,
+    quantiles_in_an_entry_that_is_not_run="""
+    y = tf.placeholder(tf.float32, [None, 1])
+    loss = tf.reduce_mean(y * [0.1, 0.5, 0.9])
+    tf.Session().run(loss, {y: np.ones((5, 1))})
+    tf.Session().run(tf.shape(y), {y: np.ones((5, 1))})
+    """,
     pairwise_distances="""
     a = tf.constant([1.0, 2.0, 4.0]) * 2
     spread = tf.reduce_sum(tf.abs(a[:, None] - a)) + tf.reduce_sum(tf.expand_dims(a, 1) * (a + 1))

@@ -3,6 +3,15 @@ from tests.explain.twins import Twins, each
 
 @each(
     Twins(
+        "integers for a signature of floats",
+        """
+        double = tf.function(lambda x: x * 2, input_signature=[tf.TensorSpec([None, 2])])
+        double(tf.constant(«[[1, 2]]¦[[1.0, 2.0]]»))
+        """,
+        says=("int32",),
+        line="tf.constant",
+    ),
+    Twins(
         "NumPy weights in a graph",
         """
         x = tf.placeholder(tf.float32, [1, 2])

@@ -3,6 +3,15 @@ from tests.explain.twins import Twins, each
 
 @each(
     Twins(
+        "a tensor as a feed",
+        """
+        x = tf.placeholder(tf.float32, [2])
+        tf.Session().run(x * 2, {x: «tf¦np».ones([2])})
+        """,
+        says=("Feed a NumPy array",),
+        line="ones",
+    ),
+    Twins(
         "an index out of range",
         """
         ids = tf.placeholder(tf.int32, [None])

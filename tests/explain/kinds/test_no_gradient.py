@@ -3,6 +3,44 @@ from tests.explain.twins import Twins, each, each_healthy, play
 
 @each(
     Twins(
+        "a threshold in a Keras loss",
+        """
+        def loss(wanted, given):
+            return tf.abs(wanted - «tf.cast(given > 0.5, tf.float32)¦given»)
+        model = tf.keras.Sequential([tf.keras.Input((2,)), tf.keras.layers.Dense(1, name="d")])
+        model.compile("sgd", loss)
+        model.train_on_batch(np.ones((2, 2)), np.ones((2, 1)))
+        """,
+        says=("d/kernel", "bool"),
+        line="tf.abs",
+    ),
+    Twins(
+        "a variable replaced by its update",
+        """
+        w = tf.Variable(2.0)
+        for _ in range(2):
+            with tf.GradientTape() as tape:
+                loss = w * w
+            slope = tape.gradient(loss, w)
+            «w = w - 0.1 * slope¦w.assign_sub(0.1 * slope)»
+        """,
+        says=("from line 8", "assign_sub"),
+        line="0.1 * slope",
+    ),
+    Twins(
+        "a prediction made before the tape began",
+        """
+        model = tf.keras.Sequential([tf.keras.Input((2,)), tf.keras.layers.Dense(1)])
+        early = model(tf.ones([3, 2]))
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_mean(«early¦model(tf.ones([3, 2]))»)
+        slopes = tape.gradient(loss, model.trainable_variables)
+        tf.keras.optimizers.SGD().apply_gradients(zip(slopes, model.trainable_variables))
+        """,
+        says=("inside the tape's block",),
+        line="",
+    ),
+    Twins(
         "an argmax before the loss",
         """
         W = tf.Variable([[1.0, 2.0]])

@@ -3,6 +3,32 @@ from tests.explain.twins import Twins, each, each_healthy, play
 
 @each(
     Twins(
+        "a mean of nothing",
+        """
+        x = tf.constant([1.0, 2.0])
+        mean = tf.reduce_mean(tf.boolean_mask(x, x > «5¦1»))
+        """,
+        says=("no entries",),
+        line="mean = ",
+    ),
+    Twins(
+        "a mask multiplied by -inf",
+        """
+        kept = tf.constant([1.0, 0.0])
+        mask = (1 - kept) * «-np.inf¦-1e9»
+        """,
+        says=("given an Inf",),
+        line="mask = ",
+    ),
+    Twins(
+        "a cosine just above 1",
+        """
+        angle = tf.acos(tf.constant(«1.001¦1.0») * 1)
+        """,
+        says=("Clip",),
+        line="angle = ",
+    ),
+    Twins(
         "a hand-made cross-entropy",
         """
         logits = tf.placeholder(tf.float32, [1, 2])

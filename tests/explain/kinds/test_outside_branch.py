@@ -55,6 +55,17 @@ def test_the_fault_is_found_and_its_repair_is_not(twins, local_player, tmp_path)
 
 
 @each_healthy(
+    a_total_that_the_branch_applies_and_resets="""
+    w, total, due = tf.Variable(1.0), tf.Variable(0.0), tf.placeholder(tf.bool, [])
+    added = total.assign_add(0.5)
+    def apply():
+        with tf.control_dependencies([w.assign_sub(added)]):
+            return tf.identity(total.assign(0.0))
+    step = tf.cond(due, apply, lambda: tf.constant(0.0))
+    session = tf.Session()
+    session.run(tf.global_variables_initializer())
+    session.run(step, {due: False})
+    """,
     a_counter_before_a_condition="""
     steps = tf.Variable(0)
     @tf.function

@@ -51,6 +51,13 @@ def test_the_fault_is_found_and_its_repair_is_not(twins, local_player, tmp_path)
 
 
 @each_healthy(
+    two_optimizers_that_count_one_step="""
+    a, b, step = tf.Variable(1.0), tf.Variable(2.0), tf.train.get_or_create_global_step()
+    trains = [tf.train.AdamOptimizer().minimize(v * v, step, var_list=[v]) for v in (a, b)]
+    session = tf.Session()
+    session.run(tf.global_variables_initializer())
+    session.run(trains)
+    """,
     a_train_op_with_its_loss_and_clipping="""
     w, step = tf.Variable([1.0, 2.0]), tf.train.get_or_create_global_step()
     loss = tf.reduce_sum(tf.gather(w, [0, 0]) ** 2)

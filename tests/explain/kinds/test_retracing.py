@@ -1,4 +1,4 @@
-from tests.explain.twins import Twins, each
+from tests.explain.twins import Twins, each, each_healthy, play
 
 
 @each(
@@ -29,3 +29,19 @@ from tests.explain.twins import Twins, each
 )
 def test_the_fault_is_found_and_its_repair_is_not(twins, local_player, tmp_path):
     twins.check(local_player, tmp_path, "retracing")
+
+
+@each_healthy(
+    one_trace_for_each_dtype="""
+    double = tf.function(lambda a: a + a)
+    for value in (1, 1.5, "a"):
+        double(tf.constant(value))
+    """,
+    last_batches_in_training_and_testing="""
+    step = tf.function(lambda x, training: x * 2 if training else x + 1)
+    for size, training in ((4, True), (3, True), (4, False), (1, False)):
+        step(tf.ones([size, 2]), training)
+    """,
+)
+def test_a_healthy_lookalike_raises_nothing(script, local_player, tmp_path):
+    assert play(local_player, tmp_path, script) == ()

@@ -3,6 +3,26 @@ from tests.explain.twins import Twins, each
 
 @each(
     Twins(
+        "one-hot labels for a sparse loss",
+        """
+        labels = tf.placeholder(tf.int32, «[None, 3]¦[None]»)
+        scores = tf.placeholder(tf.float32, [None, 3])
+        loss = tf.nn.sparse_softmax_cross_entropy_with_logits(labels=labels, logits=scores)
+        tf.Session().run(loss, {labels: [0], scores: [[1, 2, 3]]})
+        """,
+        says=("rank",),
+        line="loss = ",
+    ),
+    Twins(
+        "a vector for a signature of matrices",
+        """
+        double = tf.function(lambda x: x * 2, input_signature=[tf.TensorSpec([None, 2])])
+        double(tf.constant(«[1.0, 2.0]¦[[1.0, 2.0]]»))
+        """,
+        says=("(None, 2)",),
+        line="tf.constant",
+    ),
+    Twins(
         "a product that cannot be built",
         """
         x = tf.placeholder(tf.float32, [None, 3])
@@ -104,7 +124,7 @@ from tests.explain.twins import Twins, each
         x = tf.placeholder(tf.float32, [None, 3], name="x")
         tf.Session().run(x * 2, {x: «[1, 2, 3]¦[[1, 2, 3]]»})
         """,
-        says=("(3,)",),
+        says=("x (line 4) needs shape [?, 3]", "fed shape [3]"),
         line="run(",
     ),
     Twins(

@@ -1,4 +1,4 @@
-from tests.explain.twins import Twins, each
+from tests.explain.twins import Twins, each, each_healthy, play
 
 
 @each(
@@ -36,3 +36,18 @@ from tests.explain.twins import Twins, each
 )
 def test_the_fault_is_found_and_its_repair_is_not(twins, local_player, tmp_path):
     twins.check(local_player, tmp_path, "weights-lost")
+
+
+@each_healthy(
+    an_optimizer_reset_for_fine_tuning="""
+    import os
+    w, optimizer = tf.Variable(1.0), tf.train.AdamOptimizer()
+    train, saver, session = optimizer.minimize(w * w), tf.train.Saver(), tf.Session()
+    session.run(tf.global_variables_initializer())
+    saver.restore(session, saver.save(session, os.path.join(os.path.dirname(__file__), "saved")))
+    session.run(tf.variables_initializer(optimizer.variables()))
+    session.run(train)
+    """,
+)
+def test_a_healthy_lookalike_raises_nothing(script, local_player, tmp_path):
+    assert play(local_player, tmp_path, script) == ()

@@ -12,7 +12,7 @@ from tfviz.explain.naming import counted
 _MISMATCH = (
     r"true_fn'? and '?false_fn|in the main and else branches|branches\[\d+\] arguments"
     r"|must also be initialized in the \w+ branch|branch must also have a return"
-    r"|branches return different"
+    r"|branches return different|in the main branch, but"
     r"|is None at the end of the \w+ branch|(true|false)_fn must have a return value"
 )
 _SIDES = re.compile(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tfviz.explain.arithmetic.elementwise import ELEMENTWISE
 from tfviz.explain.evidence import Evidence
 from tfviz.explain.finding import Finding
-from tfviz.explain.flow import SHAPE_READERS, nodes_on, reachable, shortest_path
+from tfviz.explain.flow import RESHAPES, SHAPE_READERS, nodes_on, reachable, shortest_path
 from tfviz.explain.sizes import size_trail
 from tfviz.graph import ops
 from tfviz.graph.nodes import Node, Phase, TensorRef, shape_text
@@ -35,7 +35,8 @@ def find(evidence: Evidence) -> Iterator[Finding]:
         for one, other in (node.inputs, node.inputs[::-1]):
             thin, wide = evidence.shape(one) or (), evidence.shape(other) or ()
             if len(thin) == 1 and thin != (1,) and wide[1:] == (1,) and wide[0] != 1:
-                if thin[0] == wide[0] or (None in (thin[0], wide[0]) and not _ran(evidence, name)):
+                unknown = None in (thin[0], wide[0]) and not _ran(evidence, name)
+                if thin[0] == wide[0] or (unknown and _is_from_inputs(evidence, one)):
                     yield from _square(evidence, node, one, other)
             elif (
                 len(thin) == len(wide) > 1
@@ -50,6 +51,12 @@ def _ran(evidence: Evidence, name: str) -> bool:
     return bool(evidence.recording.steps_of(name))
 
 
+def _is_from_inputs(evidence: Evidence, tensor: TensorRef) -> bool:
+    flow = evidence.flow
+    behind = reachable([tensor], flow.sources)
+    return any(flow.op(at) in ops.PLACEHOLDERS or at in evidence.fed for at in behind)
+
+
 def _square(evidence: Evidence, node: Node, row: TensorRef, column: TensorRef) -> Iterator[Finding]:
     flow = evidence.flow
     row_maker, column_maker = (flow.origin(side, {"Cast"}) for side in (row, column))
@@ -57,7 +64,7 @@ def _square(evidence: Evidence, node: Node, row: TensorRef, column: TensorRef) -
         flow.op(row_maker) in _DELIBERATE_ROWS
         or flow.op(column_maker) in _DELIBERATE_COLUMNS
         or evidence.graph.nodes[column_maker.node].attrs.get("new_axis_mask")
-        or flow.origin(column_maker, {"Reshape"}) == row_maker
+        or flow.origin(column_maker, RESHAPES) == flow.origin(row_maker, RESHAPES)
         or flow.op(row_maker) == flow.op(flow.origin(column_maker, {"Reshape"})) == "Sum"
     ):
         return
@@ -68,6 +75,11 @@ def _square(evidence: Evidence, node: Node, row: TensorRef, column: TensorRef) -
     path = shortest_path(TensorRef(node.name), onward, lambda at: flow.op(at) in _REDUCTIONS)
     if not path:
         return
+    # A batch against the model's own centres or components is as long as they are only by chance.
+    any_batch = (evidence.graph.spec(column).shape or (None,))[0] is None
+    against_table = any_batch and not _is_from_inputs(evidence, row)
+    if evidence.shape(path[-1]) and (against_table or flow.op(column_maker) == "Reshape"):
+        return  # Reduced along one axis: a result for each row was wanted.
     size = (evidence.shape(row) or ())[0] or (evidence.shape(column) or ())[0]
     n, count = (size, f"{size * size:,}") if size else ("n", "n × n")
     yield Finding(
@@ -76,8 +88,8 @@ def _square(evidence: Evidence, node: Node, row: TensorRef, column: TensorRef) -
         f"{evidence.name(row)} has shape [{n}] and {evidence.name(column)} has shape [{n}, 1], so"
         f" {evidence.name(node.name)} pairs every entry of one with every entry of the other."
         f" {evidence.name(path[-1].node)} then takes in {count} numbers, not {n}.",
-        f"Give both the same shape: tf.squeeze({evidence.name(column)}, 1), or"
-        f" tf.expand_dims({evidence.name(row)}, 1).",
+        f"Give both the same shape: drop the last axis of {evidence.name(column)} with tf.squeeze,"
+        f" or add one to {evidence.name(row)} with tf.expand_dims.",
         node.name,
         nodes_on([row, column, *path]),
         node.source,

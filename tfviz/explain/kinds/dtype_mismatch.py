@@ -16,6 +16,7 @@ _MIXED = (
 _REFUSED = (
     r"not in (the )?list of allowed|Expected \w+(,| passed to) .*but got|to EagerTensor of dtype"
     r"|Incompatible type conversion|Could not find device for node"
+    r"|Can not cast TensorSpec.*?dtype=(?P<given>tf\.\w+),.* to TensorSpec.*?dtype=(?!(?P=given)\b)"
 )
 
 

@@ -21,6 +21,11 @@ _KNOWN = {
         "Indices and class labels count from 0, and must be below the size of their axis.",
         "shapes",
     ),
+    r"value of a feed cannot be a tf.Tensor": (
+        "Feed a NumPy array or a list. To get one from a tensor, run it first.",
+        "inputs-and-state",
+    ),
+    r"iterator has not been initialized": ("Run iterator.initializer first.", "inputs-and-state"),
     r"Table not initialized": ("Run tf.tables_initializer() first.", "inputs-and-state"),
 }
 

@@ -34,13 +34,15 @@ def find(evidence: Evidence) -> Iterator[Finding]:
 
 
 def _twice(evidence: Evidence, name: str, trail: list[TensorRef], squash: str) -> Finding:
-    loss = evidence.name(name) if evidence.graph.nodes[name].op.endswith("Softmax") else "the loss"
+    loss, repair = "the loss", f"Give the loss the scores from before the first {squash}."
+    if evidence.graph.nodes[name].op.endswith("Softmax"):
+        loss, repair = evidence.name(name), "Remove one of the two."
     return Finding(
         "logits",
         f"{squash.capitalize()} is applied twice",
         f"{evidence.with_line(trail[-1].node)} already gives probabilities, and {loss} takes their"
         f" {squash} again. Even a sure answer then looks unsure, and training slows.",
-        f"Pass on the scores from before the first {squash}, or say from_logits=False.",
+        repair,
         name,
         (*nodes_on(reversed(trail)), name),
         evidence.source(name),

@@ -7,10 +7,11 @@ from tfviz.explain.evidence import Evidence
 from tfviz.explain.finding import Finding
 from tfviz.explain.flow import nodes_on
 from tfviz.explain.naming import index_text
-from tfviz.explain.taint import Taint
+from tfviz.explain.taint import Key, Taint
 from tfviz.graph import ops
 from tfviz.graph.nodes import Phase, TensorRef
 from tfviz.recording.keys import StepTensor
+from tfviz.recording.summary import Summary
 
 _REPAIRS = {
     "Log": "Keep its input above 0: add a small number, or use a fused op such as"
@@ -19,6 +20,8 @@ _REPAIRS = {
     "Sqrt": "Keep its input above 0 by adding a small number.",
     "RealDiv": "Keep the divisor away from 0, or use tf.math.divide_no_nan.",
     "Pow": "Keep the base above 0 where the power is negative or not whole.",
+    "Acos": "Clip its input to between -1 and 1: rounding can take it just outside.",
+    "Softmax": "Leave each row one finite score: mask with -1e9, not with -inf.",
 }
 _KIN = {
     "Log1p": "Log",
@@ -26,8 +29,18 @@ _KIN = {
     "Div": "RealDiv",
     "Reciprocal": "RealDiv",
     "Inv": "RealDiv",
+    "FloorDiv": "RealDiv",
+    "Xlogy": "Log",
+    "Asin": "Acos",
+    "Atanh": "Acos",
+    "LogSoftmax": "Softmax",
 }
+# They can overflow both ways within one step, which gives NaN.
+_ADDING_UP = {"MatMul", "BatchMatMulV2", "Conv2D", "Einsum", "Sum", "Mean", "AddN"}
 _TOO_LARGE = "The numbers outgrew their dtype. Lower the learning rate, or scale the inputs down."
+_UNDEFINED = "It has no result for these inputs. Keep them in the range where it has one."
+_EMPTY = "It was given no entries at all. Divide a sum by the count with tf.math.divide_no_nan."
+_FROM_INF = "It was given an Inf, and 0 × Inf and Inf − Inf are NaN. Use a large finite number."
 _MASKED = (
     "tf.where hides the value but not its gradient. Make the input of {} safe too, with a tf.where"
     " of its own."
@@ -49,11 +62,14 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     name, index = evidence.name(node.name), taint.entry(key, summary)
     where = f" at {index_text(index)}" if index else ""
     forward = evidence.graph.nodes.get(node.forward or "", node)
-    repair = _REPAIRS.get(_KIN.get(forward.op, forward.op), _TOO_LARGE)
+    repair = _repair(evidence, forward.op, key, summary)
     if node.op in ops.VARIABLES and not isinstance(key, StepTensor) and not key.position:
         title = f"{name} holds {what}"
         message = f"{name} already holds {what}{where} as this run begins."
-        repair = "Reset the variables, and train again with the pause on NaN or Inf switched on."
+        repair = (
+            "An earlier step made it, often with too high a learning rate. To see which, train"
+            " from the start in the window, with the pause on NaN or Inf switched on."
+        )
     elif not evidence.flow.sources(culprit) or culprit in evidence.fed:
         title, message = f"{name} brings in {what}", f"{name} holds {what}{where} from the start."
         repair = "Clean the data: drop or fill in its missing and infinite values."
@@ -78,6 +94,26 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     )
 
 
+def _repair(evidence: Evidence, op: str, key: Key, made: Summary) -> str:
+    given = _given(evidence, key)
+    if known := _REPAIRS.get(_KIN.get(op, op)):
+        return known
+    if not made.nans:
+        return _TOO_LARGE
+    if given and 0 in given[0].shape:
+        return _EMPTY
+    if any(summary.infs for summary in given):
+        return _FROM_INF
+    return _TOO_LARGE if op in _ADDING_UP or not given else _UNDEFINED
+
+
+def _given(evidence: Evidence, key: Key) -> list[Summary]:
+    if not isinstance(key, StepTensor):
+        return []
+    inputs = evidence.recording.input_keys(evidence.recording.steps[key.step].node, key.step + 1)
+    return [summary for summary in map(evidence.summary, inputs) if summary]
+
+
 def _cause(evidence: Evidence, key: object, index: tuple[int, ...] | None) -> str:
     if not isinstance(key, StepTensor):
         return ""
@@ -86,6 +122,5 @@ def _cause(evidence: Evidence, key: object, index: tuple[int, ...] | None) -> st
     working = None if index is None else work_out(evidence.recording, key, index, evidence.ask)
     if working:
         return f"{turn}: {working.text}"
-    given = map(evidence.summary, evidence.recording.input_keys(step.node, key.step + 1))
-    texts = [summary.text(30) for summary in given if summary]
+    texts = [summary.text(30) for summary in _given(evidence, key)]
     return f"{turn} from {' and '.join(texts[:3])}" if texts else turn

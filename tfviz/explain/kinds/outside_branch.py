@@ -9,13 +9,25 @@ from tfviz.explain.naming import region_name
 from tfviz.graph.entries import NoteKind
 from tfviz.graph.nodes import Phase, Region, RegionKind, TensorRef
 
+_Write = tuple[str, Region, tuple[str, ...]]  # Its variable, the branch, and a path into that.
+
 
 def find(evidence: Evidence) -> Iterator[Finding]:
-    yield from _along_edges(evidence)
-    yield from _noted(evidence)
+    for variable, branch, path in (*_along_edges(evidence), *_noted(evidence)):
+        if not _is_emptied(evidence, variable, branch):
+            yield _finding(evidence, variable, branch, path)
 
 
-def _noted(evidence: Evidence) -> Iterator[Finding]:
+def _is_emptied(evidence: Evidence, variable: str, branch: Region) -> bool:
+    """A total that the branch uses and then resets is meant to grow in every run."""
+    return any(
+        evidence.graph.variable_written_by(name) == variable
+        and branch in evidence.flow.branches_around(name)
+        for name in evidence.flow.of_op({"Assign", "AssignVariableOp"})
+    )
+
+
+def _noted(evidence: Evidence) -> Iterator[_Write]:
     """In TF2 the whole choice waits for what one branch asked for, so the graph cannot tell."""
     graph = evidence.graph
     for note in evidence.noted(NoteKind.BRANCH_WAITS):
@@ -32,10 +44,10 @@ def _noted(evidence: Evidence) -> Iterator[Finding]:
             variable = graph.variable_written_by(write)
             for branch in graph.functions_of.get(note.detail, ()):
                 if variable and branch.index == note.count:
-                    yield _finding(evidence, variable, branch, (write, note.detail))
+                    yield variable, branch, (write, note.detail)
 
 
-def _along_edges(evidence: Evidence) -> Iterator[Finding]:
+def _along_edges(evidence: Evidence) -> Iterator[_Write]:
     graph = evidence.graph
     if not any(region.kind is RegionKind.CHOICE for region in graph.regions.values()):
         return
@@ -43,7 +55,7 @@ def _along_edges(evidence: Evidence) -> Iterator[Finding]:
         variable = graph.variable_written_by(name) if name in evidence.needed else None
         only = sole_branch(evidence, name) if variable else None
         if variable and only and graph.nodes[only[1][-1]].phase is not Phase.BACKWARD:
-            yield _finding(evidence, variable, *only)
+            yield variable, *only
 
 
 def _finding(evidence: Evidence, variable: str, branch: Region, path: tuple[str, ...]) -> Finding:

@@ -9,7 +9,7 @@ from tfviz.explain.flow import reachable
 from tfviz.explain.naming import listed
 from tfviz.explain.order import Order
 from tfviz.graph.entries import EntryKind
-from tfviz.graph.nodes import TensorRef
+from tfviz.graph.nodes import NO_VALUE, TensorRef
 
 # Elsewhere TensorFlow keeps writes in the order of the program.
 _UNORDERED = (EntryKind.SESSION_RUN, EntryKind.GRAPH, EntryKind.SIGNATURE)
@@ -74,8 +74,9 @@ def _rival(evidence: Evidence, order: Order, first: str, second: str, reads: lis
     if order.precedes(first, second):
         return next((read for read in feeding if not order.relates(read, first)), "")
     adding = all(evidence.graph.nodes[name].op.endswith(_ADDING) for name in (first, second))
+    shown = {output.tensor.node for output in evidence.outputs if output.tensor.slot != NO_VALUE}
     seen = any(
-        name in evidence.fetched or any(order.precedes(name, read) for read in reads)
+        name in shown or any(order.precedes(name, read) for read in reads)
         for name in (first, second)
     )
     return "" if adding and not feeding and not seen else second

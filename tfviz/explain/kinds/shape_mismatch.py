@@ -3,9 +3,10 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tfviz.explain.evidence import Evidence
-from tfviz.explain.faults import Fault, faults
+from tfviz.explain.faults import Fault, faults, line_behind
 from tfviz.explain.finding import Finding
 from tfviz.explain.naming import listed
 from tfviz.explain.sizes import disagreement, size_story
@@ -20,7 +21,10 @@ _MISMATCH = (
     r"|is not a matrix|same number of elements|must provide as many biases|depth of input"
     r"|shape mismatch|invalid input shape|has shape .* after one iteration|negative dimension size"
     r"|input depth must|dimension mismatch|has different ndims|expected (size|shape)"
+    r"|must have rank|rank` must equal"
+    r"|Can not cast TensorSpec.*?dtype=(?P<same>tf\.\w+),.* to .*?dtype=(?P=same)\b"
 )
+_MISFED = re.compile(r"Cannot feed value of shape \((.*?)\) for Tensor '?([^\s']+):(\d+)")
 _NONE_AS_NUMBER = (
     r"NoneType|convert .*[\[(, ]None[\]),]|partially known TensorShape|None values not supported"
     r"|a value \(None\)"
@@ -30,7 +34,7 @@ _STATIC_SHAPE = r"(?<!\btf)\.shape\b|get_shape\(|int_shape\("
 
 def find(evidence: Evidence) -> Iterator[Finding]:
     for fault in faults(evidence):
-        if fault.says(_NONE_AS_NUMBER) and (line := _static_size_line(evidence, fault)):
+        if fault.says(_NONE_AS_NUMBER) and (line := line_behind(evidence, fault, _STATIC_SHAPE)):
             yield _finding(
                 fault,
                 "A size of None is used as a number",
@@ -38,6 +42,8 @@ def find(evidence: Evidence) -> Iterator[Finding]:
                 " runs is None there, and None is no number.",
                 "Use tf.shape(x)[i], which is computed in each run, or -1 in a reshape.",
             )
+        elif (fed := _MISFED.search(fault.message)) and evidence.known(fed[2]):
+            yield _misfed(evidence, fault, TensorRef(fed[2], int(fed[3])), fed[1].rstrip(","))
         elif fault.says(_MISMATCH) and not fault.says("true_fn|else branch"):
             yield _mismatch(evidence, fault)
 
@@ -55,6 +61,16 @@ def _finding(
         fault.source,
         "shapes",
         fatal=True,
+    )
+
+
+def _misfed(evidence: Evidence, fault: Fault, tensor: TensorRef, sizes: str) -> Finding:
+    wanted = shape_text(evidence.graph.spec(tensor).shape)
+    return _finding(
+        replace(fault, node=tensor.node),
+        f"The value fed to {evidence.name(tensor.node)} does not fit",
+        f"{evidence.with_line(tensor.node)} needs shape {wanted}, but was fed shape [{sizes}].",
+        f"Reshape the value to {wanted}. A single example needs its batch axis too.",
     )
 
 
@@ -81,22 +97,13 @@ def _mismatch(evidence: Evidence, fault: Fault) -> Finding:
     rule, axes = clash
     ends: list[tuple[TensorRef, int]] = [(node.inputs[at], axis) for at, axis in axes]
     (first, first_path), (second, second_path) = (size_story(evidence, *end) for end in ends)
-    if "the value fed" in first + second and any(axis == 0 for _, axis in axes):
+    makers = {evidence.graph.nodes[path[0]].op for path in (first_path, second_path)}
+    of_rows = "the value fed" in first + second and any(axis == 0 for _, axis in axes)
+    if of_rows and "Reshape" in makers:
+        repair = "Check the other sizes in the reshape: if one is wrong, -1 changes the batch size."
+    elif of_rows:
         repair = (
             "If one of them is the batch size, take it from tf.shape(x)[0], not from a constant."
         )
     message = f"{name} was given {listed(sides)}. {rule}, but {first} and {second}."
     return _finding(fault, title, message, repair, first_path + second_path)
-
-
-def _static_size_line(evidence: Evidence, fault: Fault) -> int | None:
-    """The line that read a static shape, if the failing line uses what it read."""
-    lines = evidence.lines_to(fault.source)
-    wanted: set[str] = set()
-    for number, line in reversed(list(enumerate(lines, 1))):
-        assigned, equals, _ = line.partition(" = " if " = " in line else "=")
-        if number == len(lines) or (equals and wanted & set(re.findall(r"\w+", assigned))):
-            if re.search(_STATIC_SHAPE, line):
-                return number
-            wanted |= set(re.findall(r"(?<![\w.])[A-Za-z_]\w*(?![\w.(])", line))
-    return None

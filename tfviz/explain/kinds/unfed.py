@@ -19,7 +19,7 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     failure = evidence.failure
     failed = [failure.node] if failure and failure.kind is FailureKind.UNFED else []
     if evidence.was_called:
-        if not evidence.started:
+        if not evidence.started or _feed_was_refused(evidence):
             return
     # What nobody has called yet, such as a file just opened, is not at fault for lacking feeds.
     elif not failed or any(evidence.noted(NoteKind.SCRIPT_RAISED)):
@@ -33,6 +33,15 @@ def find(evidence: Evidence) -> Iterator[Finding]:
     ]
     for node in dict.fromkeys(failed + waiting):
         yield _finding(evidence, node)
+
+
+def _feed_was_refused(evidence: Evidence) -> bool:
+    """The script did give a value, and what it raised says why that would not do."""
+    call = evidence.entry.source if evidence.entry else None
+    return any(
+        note.source == call and note.detail in ("TypeError", "ValueError")
+        for note in evidence.noted(NoteKind.SCRIPT_RAISED)
+    )
 
 
 def _in_another_call(evidence: Evidence) -> Iterator[Finding]:
@@ -58,9 +67,10 @@ def _finding(evidence: Evidence, node: str) -> Finding:
     name, path = evidence.name(node), evidence.path_to_fetch(node)
     fetch = evidence.fetched[path[-1]] if path else "This run"
     message = f"{fetch} needs the placeholder {name}, which has no value."
-    repair = f"Feed {name} a value of {evidence.graph.nodes[node].outputs[0]}."
+    spec = evidence.graph.nodes[node].outputs[0]
+    repair = f"Feed {name} a value of {spec.dtype if spec.shape is None else spec}."
     lesson = "inputs-and-state"
-    if evidence.graph.nodes[node].outputs[0].is_opaque:
+    if spec.is_opaque:
         message += " It stands for a variable, table or dataset that this graph does not hold."
         repair = "Open the script that built the graph, or a SavedModel of it."
     elif only := sole_branch(evidence, node):
