@@ -100,6 +100,46 @@ def test_explain_exits_0_whatever_it_finds(tfviz):
     assert (finding["kind"], finding["node"]) == ("shape-mismatch", "sub")
 
 
+def test_explain_finds_training_that_only_ends_in_nan(tfviz, tmp_path):
+    script = tmp_path / "diverges.py"
+    script.write_text(
+        "import tensorflow as tf\n"
+        "w = tf.Variable(1.0)\n"
+        "train = tf.train.GradientDescentOptimizer(1e6).minimize(w * w)\n"
+        "session = tf.Session()\n"
+        "session.run(w.initializer)\n"
+        "for _ in range(20):\n"
+        "    session.run(train)\n"
+    )
+    (finding,) = report(tfviz, "explain", script)["findings"]
+    assert finding["title"] == "w holds NaN"
+
+
+def test_save_never_writes_an_archive_over_another_kind_of_file(tfviz, tmp_path):
+    table = tmp_path / "y.csv"
+    table.write_text("1\n")
+    assert tfviz("run", REGRESSION, "--save", table)[0] == 2
+    assert table.read_text() == "1\n"
+
+
+def test_a_missing_folder_is_named_before_the_model_runs(tfviz, tmp_path):
+    code, out, errors = tfviz("run", REGRESSION, "--save", tmp_path / "gone" / "out.npz")
+    assert (code, out, "there is no folder" in errors) == (1, "", True)
+
+
+def test_hurried_feeds_are_understood_or_explained(tfviz, tmp_path):
+    (tmp_path / "x.csv").write_text("1\n")
+    assert tfviz("run", REGRESSION, "--feed", "x = 1 2 3 4")[0] == 0
+    assert "write x=@" in tfviz("run", REGRESSION, "--feed", f"x={tmp_path}/x.csv")[2]
+    assert "Could not read" in tfviz("run", REGRESSION, "--feed", "x=@~no-one/x.csv")[2]
+
+
+def test_a_mistyped_command_is_not_taken_for_a_model(tfviz):
+    code, _, errors = tfviz("explian", REGRESSION)
+    assert (code, "'explain'" in errors) == (2, True)
+    assert "--gradients-of" in tfviz("help", "run")[1]
+
+
 def test_with_no_display_the_window_says_so_and_make_run_falls_back(tfviz, monkeypatch):
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
         monkeypatch.delenv(name, raising=False)

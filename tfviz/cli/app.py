@@ -4,6 +4,7 @@ import io
 import sys
 from collections.abc import Callable, Sequence
 from importlib import metadata
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -53,16 +54,25 @@ def _tfviz(
     """
 
 
+def _is_for_the_window(word: str) -> bool:
+    """A bare word that names no file is a mistyped command, for which typer suggests another."""
+    if word in (*COMMANDS, "open", "-h", "--help", "--version"):
+        return False
+    return not word.isalpha() or Path(word).exists()
+
+
 def main(argv: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if argv is None else argv)
     split = words.index("--") if "--" in words else len(words)
     own, for_script = words[:split], tuple(words[split + 1 :])
-    if not own or own[0] not in (*COMMANDS, "open", "-h", "--help", "--version"):
+    if own[:1] == ["help"] and not Path("help").exists():
+        own = [*own[1:2], "--help"]
+    if not own or _is_for_the_window(own[0]):
         own.insert(0, "open")
     if isinstance(sys.stdout, io.TextIOWrapper):  # A node's name may not suit the terminal.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(own, prog_name="tfviz", obj=for_script)
-    except TfvizError as error:
+    except (TfvizError, OSError) as error:  # The second is a full disk behind stdout, say.
         print(f"tfviz: {error}", file=sys.stderr)
         sys.exit(1)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from tfviz.cli.options import Choices
+from tfviz.cli.options import Choices, check_destination
 from tfviz.cli.session import Session, opened
 from tfviz.cli.steps import listed_steps
 from tfviz.errors import ModelError, TfvizError
@@ -30,8 +30,7 @@ class Export:
 
     def write(self, model: ModelRequest, choices: Choices) -> None:
         output, path = self.output, Path(model.path)
-        if not output.absolute().parent.is_dir():  # Before the model is run for nothing.
-            raise TfvizError(f"Could not write {output}: there is no folder {output.parent}.")
+        check_destination(output)
         if formats.format_of(output).is_drawn:
             _start_qt()
         brings_values = path.suffix.lower() in SCRIPT_SUFFIXES or is_snapshot(path)
@@ -86,7 +85,8 @@ def _run(session: Session, step: int | None, saved_cursor: int | None) -> str:
     session.settle()
     listed = listed_steps(player)
     if step is not None and step > len(listed):
-        raise ModelError(f"There is no step {step}: the run has {len(listed)}. {session.run_fault}")
+        beyond = f"There is no step {step}: the run has {len(listed)}."
+        raise ModelError(f"{beyond} {session.run_fault}".rstrip())
     if step is not None:
         player.controls.go_to(listed[step - 1] + 1 if step else 0)
         return ""

@@ -1,12 +1,13 @@
 """The options that several commands share."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tfviz.errors import FeedError
+from tfviz.errors import FeedError, TfvizError
 from tfviz.graph.entries import ModelRequest
 
 if TYPE_CHECKING:
@@ -87,15 +88,26 @@ class Choices:
             for name, value in read_feeds(self.feeds).items():
                 player.feeds.give(player.add_input(name), value, self.feeds.name)
         for name, _, text in (feed.partition("=") for feed in self.feed or ()):
-            row = player.add_input(name)
+            row = player.add_input(name.strip())
             if text.startswith("@"):
-                path = Path(text[1:]).expanduser()
+                path = Path(os.path.expanduser(text[1:]))  # noqa: PTH111 (Path raises for ~nobody)
                 value = read_feed(path, player.feeds.row(row).input.spec, row)
                 player.feeds.give(row, value, path.name)
             else:
                 player.feeds.type(row, text)
+                problem = player.feeds.row(row).problem
+                if problem and os.path.isfile(text):  # noqa: PTH113 (any length)
+                    raise FeedError(f"{problem} For the file, write {name}=@{text}.")
         if player.feeds.problem:
             raise FeedError(player.feeds.problem)
+
+
+def check_destination(path: Path) -> None:
+    """Before a model is run for nothing."""
+    if not path.absolute().parent.is_dir():
+        raise TfvizError(f"Could not write {path}: there is no folder {path.parent}.")
+    if path.is_dir():
+        raise TfvizError(f"Could not write {path}: it is a folder.")
 
 
 def request_for(

@@ -11,8 +11,18 @@ from tfviz.cli import options
 from tfviz.errors import ModelError
 from tfviz.graph.entries import ModelRequest
 
+
+def _check_suffix(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() != ".npz":
+        raise typer.BadParameter(f"It writes a NumPy archive, so {path.name} must end in .npz.")
+    return path
+
+
 Save = Annotated[
-    Path | None, typer.Option("--save", metavar="FILE.npz", help="Store the outputs by name.")
+    Path | None,
+    typer.Option(
+        "--save", metavar="FILE.npz", callback=_check_suffix, help="Store the outputs by name."
+    ),
 ]
 GradientsOf = Annotated[
     str | None,
@@ -45,6 +55,8 @@ def run(
     """Print each step as it is computed, then the outputs."""
     if with_respect_to and not gradients_of:
         raise typer.BadParameter("--with-respect-to needs --gradients-of.")
+    if save:
+        options.check_destination(save)
     run_model(
         options.request_for(context, model, time_limit, keras, trust),
         options.Choices(entry, feed, feeds, fetch, repeat),

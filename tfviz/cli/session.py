@@ -93,6 +93,8 @@ def opened(request: ModelRequest, *, json: bool = False) -> Iterator[Session]:
                 print("Stopping the script. Press Ctrl+C again to quit.", file=sys.stderr)
                 player.stop()
                 player.wait()
+                if not player.model:  # Nothing was captured, so there is nothing to go on with.
+                    raise
             yield session
         except TfvizError as error:
             if Path(request.path).name in str(error):
