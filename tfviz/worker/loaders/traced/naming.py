@@ -66,8 +66,11 @@ def _parts(value: Any, sources: Sources) -> list[tuple[Any, Any]]:
     if issubclass(kind, dict | list | tuple) or kind.__name__ == "_DictWrapper":
         if len(value) > _LARGEST_CONTAINER:
             return []
-        items = value.items() if isinstance(value, dict) else enumerate(value)
+        keyed = value._asdict() if hasattr(kind, "_asdict") else value
+        items = keyed.items() if isinstance(keyed, dict) else enumerate(value)
         return [(key, part) for key, part in items if type(key) in (str, int)]
+    if kind in (tf.SparseTensor, tf.IndexedSlices):
+        return [(key, getattr(value, key)) for key in ("indices", "values", "dense_shape")]
     code = getattr(vars(kind).get("__init__"), "__code__", None)
     if kind is tf.Module or (code is not None and sources.name(code.co_filename)):
         fields = getattr(value, "__dict__", {})

@@ -267,3 +267,43 @@ def test_fetches_that_one_alias_cannot_tell_apart_are_named_as_the_script_reache
         sess.run([best, places])
     """)
     assert list(opened.entries)[1:] == ["small.train, large.train", "best, places"]
+
+
+def test_hooks_and_tensors_may_be_the_keys_of_fetches(open_script):
+    opened = open_script(
+        INITIALIZED
+        + "sess.run({loss: loss, 'weight': W}, data)\n"
+        + "with tf.train.MonitoredTrainingSession(hooks=[tf.train.NanTensorHook(loss)]) as sess:\n"
+        + "    sess.run(train, data)\n"
+    )
+    assert opened.notes == []
+    assert "loss, weight" in opened.entries
+    assert opened.default.name == "train, loss"
+
+
+def test_what_a_supervisor_runs_for_itself_does_not_open_first(open_script):
+    opened = open_script(
+        REGRESSION
+        + "tf.train.create_global_step()\n"
+        + "supervisor = tf.train.Supervisor(logdir='logs')\n"
+        + "with supervisor.managed_session(start_standard_services=False) as sess:\n"
+        + "    sess.run(train, data)\n"
+        + "    supervisor.summary_computed(sess, tf.Summary())\n"
+    )
+    assert opened.default.name == "train"
+
+
+def test_the_parts_of_states_and_sparse_tensors_are_named_by_their_paths(open_script):
+    opened = open_script("""
+        import tensorflow as tf
+        ids = tf.sparse_placeholder(tf.float32)
+        cell = tf.nn.rnn_cell.LSTMCell(2)
+        start = cell.zero_state(1, tf.float32)
+        _, final = cell(tf.reshape(ids.values, [1, 1]), start)
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            sess.run(final, {ids: ([[0]], [1.0], [1]), start: sess.run(start)})
+    """)
+    assert list(opened.entries) == ["init", "start.c, start.h", "final.c, final.h"]
+    sparse = {"ids.indices", "ids.values", "ids.dense_shape"}
+    assert set(opened.default.inputs) == sparse | {"start.c", "start.h"}

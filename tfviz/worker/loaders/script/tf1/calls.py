@@ -20,8 +20,10 @@ from tfviz.worker.loaders.script.tf1.plans import Plan, Purpose, plan
 from tfviz.worker.loaders.script.tf1.symptoms import TURNS, LostWeights, user_stack
 from tfviz.worker.loaders.script.watch import Watch, all_finite
 
-# A saver and the hooks of a monitored Session ask for the global step on their own account.
-_BOOKKEEPERS = re.compile(r"tensorflow[\\/]python[\\/]training[\\/](saver|\w+_hooks)\.py$")
+# Savers, supervisors and the hooks of a monitored Session run things on their own account.
+_BOOKKEEPERS = re.compile(
+    r"tensorflow[\\/]python[\\/]training[\\/](saver|supervisor|session_manager|\w+_hooks)\.py$"
+)
 
 
 @dataclass(frozen=True)
@@ -181,7 +183,9 @@ class Calls:
         call.capture = Capture(
             name, EntryKind.SESSION_RUN, None, outputs, notices=call.plan.notices, source=line
         )
-        call.capture.inputs = naming.inputs(graph.graph, call.plan.placeholders, fed)
+        call.capture.inputs = naming.inputs(
+            graph.graph, call.plan.placeholders, self._watch.sources, fed
+        )
         self.listed.append(call)
         return call
 

@@ -79,7 +79,7 @@ class ScriptGraph:
             EntryKind.GRAPH,
             None,
             outputs={failed: f"^{failed}"} if failed else None,
-            inputs=naming.inputs(self.graph, plans.placeholders(used, set())),
+            inputs=naming.inputs(self.graph, plans.placeholders(used, set()), self._watch.sources),
             start=State(variables=variables),
             setup=tuple(op.name for op in tables),
             use_initializers=True,

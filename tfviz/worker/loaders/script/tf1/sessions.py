@@ -20,6 +20,7 @@ from tfviz.worker.loaders.script.patches import wrapped
 from tfviz.worker.loaders.script.tf1.calls import Call, Calls, Request
 from tfviz.worker.loaders.script.tf1.graphs import ScriptGraph
 from tfviz.worker.loaders.script.tf1.memory import Memory
+from tfviz.worker.loaders.script.tf1.naming import leaves
 from tfviz.worker.loaders.script.tf1.plans import Purpose
 from tfviz.worker.loaders.script.watch import Watch
 
@@ -144,7 +145,7 @@ class _Sessions:
         """A call whose feeds the Session would not take is an entry too, with those feeds."""
         graph, feeds = session.graph, {}
         try:
-            parts = [graph.as_graph_element(part) for part in tf.nest.flatten(fetches)]
+            parts = [graph.as_graph_element(part) for part in leaves(fetches)]
         except (TypeError, ValueError, KeyError):
             return
         for key, value in dict(feed_dict or {}).items():
