@@ -18,6 +18,7 @@ def test_the_functions_that_capture_wraps_take_the_arguments_it_expects():
         session._make_callable_from_options: "self callable_options",
         internals.ops.Graph._create_op_helper: "self op",
         internals.op_def_library._apply_op_helper: "op_type_name name keywords",
+        internals.Function._initialize_uninitialized_variables: "self initializers",
         symbolic._GradientsHelper: "ys xs",
         symbolic._AggregatedGrads: "grads op",
         symbolic._MaybeCompile: "scope op",

@@ -236,3 +236,39 @@ def test_an_op_that_fails_on_its_dtypes_or_its_values_is_drawn_too(script, code,
     (note,) = model.noted(NoteKind.BUILD_FAILED)
     failed = model.graphs[note.entry].nodes[note.node]
     assert (failed.op, len(failed.inputs)) == (op, 2)
+
+
+def test_variables_that_a_function_makes_under_a_tape_are_not_reset_by_each_run(script):
+    model = script("""
+        class Scale(tf.Module):
+            w = None
+
+            @tf.function
+            def __call__(self, x):
+                if self.w is None:
+                    self.w = tf.Variable(tf.ones([]), name="w")
+                return self.w * x
+
+        scale, x = Scale(), tf.constant(2.0)
+        for _ in range(3):
+            with tf.GradientTape() as tape:
+                loss = scale(x) ** 2
+            scale.w.assign(scale.w - 0.1 * tape.gradient(loss, scale.w))
+    """)
+    assert model.run("training step")["loss"] == 4
+    model.player.next_run()
+    model.player.controls.run()
+    model.player.wait()
+    assert model.variables == pytest.approx({"w": 0.04})
+
+
+def test_a_gradient_that_updates_nothing_is_no_training_step(script):
+    model = script("""
+        calls, x = tf.Variable(0), tf.constant(3.0)
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            calls.assign_add(1)
+            y = x * x
+        slope = tape.gradient(y, x)
+    """)
+    assert list(model.entries) == ["lines 5-7"]

@@ -259,3 +259,50 @@ def test_the_script_can_stop_at_the_first_call_that_is_not_finite(script):
     )
     assert model.entries["step"].calls == 3
     assert model.run() == {"output": -np.inf}
+
+
+def test_the_tensors_of_one_argument_are_named_by_their_keys(script):
+    model = script("""
+        @tf.function
+        def margin(batch, pair, *, scale):
+            return (batch["price"] - batch["cost"] + pair[0] - pair[1]) * scale
+
+        one = tf.constant(1.0)
+        margin({"price": one * 5, "cost": one * 2}, [one * 3, one * 3], scale=one)
+    """)
+    names = inputs_of(model.entries["margin"])
+    assert names == ["batch_cost", "batch_price", "pair", "pair_1", "scale"]
+    assert model.run("margin", batch_cost=1.0) == {"output": 4}
+
+
+def test_a_function_that_changes_a_table_says_that_its_numbers_may_differ(script):
+    model = script("""
+        counts = tf.lookup.experimental.MutableHashTable(tf.string, tf.int32, 0)
+
+        @tf.function
+        def count(word):
+            counts.insert(word, counts.lookup(word) + 1)
+
+        count(tf.constant("a"))
+    """)
+    assert "changes a table" in model.entries["count"].notices[0]
+
+
+def test_the_functions_of_a_loaded_saved_model_keep_their_names(script):
+    model = script("""
+        def double(x):
+            return 2 * x
+
+        def square(x):
+            return x * x
+
+        module, spec = tf.Module(), [tf.TensorSpec([])]
+        module.double, module.square = tf.function(double, spec), tf.function(square, spec)
+        tf.saved_model.save(module, "saved")
+        loaded = tf.saved_model.load("saved")
+        loaded.double(3.0)
+        loaded.square(3.0)
+    """)
+    assert model.default.startswith("square")
+    assert model.run() == {"output": 9}
+    assert not [name for name in model.entries if "restored" in name]

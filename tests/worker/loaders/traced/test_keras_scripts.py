@@ -239,3 +239,34 @@ def test_what_a_layer_computes_and_drops_is_no_output_of_eager_code(script):
         """
     )
     assert outputs_of(model.entries[model.default]) == ["loss", "slope"]
+
+
+@pytest.mark.parametrize("keras", [2, 3])
+def test_a_model_that_runs_eagerly_opens_with_its_first_batches(script, keras):
+    model = script(
+        """
+        layers = tf.keras.layers
+        model = tf.keras.Sequential([layers.Dense(4), layers.Dropout(0.5), layers.Dense(1)])
+        model.compile("adam", "mse", run_eagerly=True)
+        x, y, weights = np.random.rand(4, 2), np.random.rand(4, 1), np.random.rand(4)
+        loss = model.fit(x, y, sample_weight=weights, epochs=2, verbose=0).history["loss"][0]
+        np.savez("computed", loss=loss, output=model.predict(x[:2], verbose=0))
+        model.fit(x, y, verbose=0)
+        """,
+        keras=keras,
+    )
+    assert (model.default, model.entries["train step"].calls) == ("train step", 3)
+    assert_close(model.run("train step")["loss"], model.computed["loss"])
+    assert_close(model.run("predict")["output"], model.computed["output"])
+
+
+def test_keras_2_may_build_a_model_with_dropout_in_its_first_call(script):
+    model = script(
+        """
+        layers = tf.keras.layers
+        model = tf.keras.Sequential([layers.Dense(3), layers.Dropout(0.5), layers.Dense(1)])
+        np.savez("computed", output=model(tf.ones([4, 2]), training=True))
+        """,
+        keras=2,
+    )
+    assert_close(model.run("forward (training)")["output"], model.computed["output"])

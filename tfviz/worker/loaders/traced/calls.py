@@ -70,6 +70,9 @@ class Listener(Protocol):
     def before_function(self) -> None:
         """A function is about to run, whose ops no op callback will see."""
 
+    def variable_values(self) -> dict[int, Any]:
+        """What each of the script's variables holds now, by the `id` of its handle."""
+
 
 class Calls:
     def __init__(self, ledger: Ledger, tracing: Tracing, listener: Listener) -> None:

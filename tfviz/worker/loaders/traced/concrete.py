@@ -1,5 +1,6 @@
 """Turns a traced function into an entry whose top level is the function's own graph."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -83,8 +84,10 @@ class TracedEntry:
         arguments = list(zip(graph.inputs, passed, strict=False))
         outside = {tensor.op.name for tensor, _ in (*arguments, *captured)}
         self._names = Names(self._nodes.keys() - outside)
+        given = () if naming.batch_as_inputs else naming.inputs
+        wanted = [*given, *_argument_names(graph, len(arguments))[len(given) :]]
         for index, (placeholder, value) in enumerate(arguments):
-            self._bind_argument(index, placeholder, value)
+            self._bind_argument(index, wanted[index], placeholder, value)
         for placeholder, value in captured:
             self._bind_captured(placeholder, value)
         unused = self._take_batch(graph) if naming.batch_as_inputs else set()
@@ -99,7 +102,10 @@ class TracedEntry:
         self.capture.trainable = frozenset(
             name for name, handle in self.handles.items() if variables.is_trainable(handle)
         )
-        self.capture.notices = tuple(notices.about_datasets(self.capture))
+        self.capture.notices = (
+            *notices.about_datasets(self.capture),
+            *notices.about_tables(self.capture),
+        )
 
     @classmethod
     def of(
@@ -150,12 +156,10 @@ class TracedEntry:
         node.name = self._moves[placeholder.op.name] = self._names.claim(wanted)
         return node
 
-    def _bind_argument(self, index: int, placeholder: Any, value: Any) -> None:
+    def _bind_argument(self, index: int, wanted: str, placeholder: Any, value: Any) -> None:
         if value is not None and internals.is_variable_handle(value):
             self._passed_variables[index] = self._bind_variable(placeholder, value)
             return
-        given = () if self._naming.batch_as_inputs else self._naming.inputs
-        wanted = given[index] if index < len(given) else _parameter_name(placeholder)
         node = self._rename(placeholder, wanted)
         name = node.name
         marks.write(node, replace(marks.read(node), alias=""))  # What a callee calls it.
@@ -259,15 +263,9 @@ class TracedEntry:
         }
 
     def _output_names(self, graph: Any) -> list[str]:
-        """For each tensor returned: its keys in a dict or a named tuple, or "" if it has none."""
         if self._naming.outputs:
             return list(self._naming.outputs)
-        names = []
-        for path, value in internals.nest.flatten_with_tuple_paths(graph.structured_outputs):
-            key = "_".join(map(str, path)) if any(isinstance(part, str) for part in path) else ""
-            parts = [] if value is None else tf.nest.flatten(value, expand_composites=True)
-            names += [key and numbered(key, index) for index in range(len(parts))]
-        return names
+        return _keys(graph.structured_outputs, lambda value: value is not None)
 
     def _remove(self, unused: set[str]) -> None:
         graph_def = self._marked.graph_def
@@ -278,6 +276,31 @@ class TracedEntry:
             unused |= self._nodes.keys() - rewriting.needed(graph_def, wanted)
         rewriting.remove(graph_def, unused)
         self._nodes = {node.name: node for node in graph_def.node}
+
+
+def _keys(structure: Any, has_tensors: Callable[[Any], bool]) -> list[str]:
+    """For each tensor: its keys in a dict or a named tuple, or "" if it has none."""
+    names = []
+    for path, value in internals.nest.flatten_with_tuple_paths(structure):
+        key = "_".join(map(str, path)) if any(isinstance(part, str) for part in path) else ""
+        parts = tf.nest.flatten(value, expand_composites=True) if has_tensors(value) else []
+        names += [key and numbered(key, index) for index in range(len(parts))]
+    return names
+
+
+def _argument_names(graph: Any, count: int) -> list[str]:
+    """TensorFlow gives all the tensors of one parameter its name; their keys tell them apart."""
+    names = [_parameter_name(placeholder) for placeholder in graph.inputs[:count]]
+    args, kwargs = graph.structured_input_signature or ((), {})
+    values = [*args, *(kwargs[name] for name in sorted(kwargs))]
+    keys = [
+        key for value in values for key in _keys(value, lambda part: isinstance(part, tf.TypeSpec))
+    ]
+    if len(keys) != len(names):  # A variable that is passed twice is one argument.
+        return names
+    uses = Counter(names)
+    pairs = zip(names, keys, strict=True)
+    return [f"{name}_{key}" if key and uses[name] > 1 else name for name, key in pairs]
 
 
 def _parameter_name(placeholder: Any) -> str:

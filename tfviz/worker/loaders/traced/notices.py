@@ -50,3 +50,15 @@ def about_datasets(capture: Capture) -> Iterator[str]:
                 "Write `for ... in iter(dataset)` to see inside."
             )
             return
+
+
+def about_tables(capture: Capture) -> Iterator[str]:
+    graph_def = capture.graph_def
+    for _, node in library.reachable(graph_def.node, library.finder(graph_def)):
+        if capture.bound and node.op.startswith(("LookupTableInsert", "LookupTableRemove")):
+            yield (
+                f"{node.name} changes a table, which tfviz cannot set back. The table holds what "
+                "the script and earlier runs left in it, so the outputs may differ from the "
+                "script's."
+            )
+            return

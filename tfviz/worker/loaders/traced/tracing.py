@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 import traceback
 import weakref
 from collections.abc import Iterator, Mapping
@@ -17,6 +18,8 @@ from tfviz.worker.loaders.script.patches import wrapped
 from tfviz.worker.loaders.script.sources import Sources
 
 CHOICE = "If"  # The op of a failed node whose branches do not match.
+
+_TRACE_AFFIXES = re.compile(r"^__inference_|_\d+$")
 
 # Where TensorFlow and AutoGraph compare what two branches return.
 _BRANCH_CHECKS = frozenset(
@@ -51,6 +54,9 @@ class Origin:
         if not inspect.isfunction(python):
             name = getattr(python, "name", None) or getattr(python, "__name__", None)
             return cls(str(name or type(python).__name__), owner=python)
+        if python.__name__ == "restored_function_body":  # All of a loaded SavedModel's share it.
+            traces = inspect.getclosurevars(python).nonlocals["saved_function"].concrete_functions
+            return cls(_TRACE_AFFIXES.sub("", next(iter(traces), python.__name__)))
         name = python.__qualname__.rpartition("<locals>.")[2].replace("<lambda>", "lambda")
         return cls(name, python, owner, bool(sources.name(python.__code__.co_filename)))
 

@@ -1,5 +1,6 @@
 """Decides which stretches of eager code are worth an entry."""
 
+import itertools
 from dataclasses import dataclass
 
 from tfviz import limits
@@ -104,7 +105,9 @@ class Entries:
 
 
 def _name(work: list[Step]) -> str:
-    if any(s.marks.backward for s in work) and any(s.has_effect and s.before for s in work):
+    # A forward pass writes variables too: dropout's seed, or a moving mean.
+    from_backward_pass = itertools.dropwhile(lambda step: not step.marks.backward, work)
+    if any(step.has_effect and step.before for step in from_backward_pass):
         return "training step"
     # The lines of the innermost function that all of it ran in.
     depth = 0

@@ -47,6 +47,7 @@ class Recorder:
                 (internals.backprop, "_gradient_function", self._gradient_of_op),
                 (internals.record, "record_operation", self._rule_recorded),
                 (internals.AtomicFunction, "call_flat", self._function_called),
+                (internals.Function, "_initialize_uninitialized_variables", self._initialising),
                 (internals.core, "_status_to_exception", self._fast_path_failed),
                 (internals.pywrap_tfe, "TFE_Py_Execute", self._slow_path),
             ):
@@ -60,6 +61,9 @@ class Recorder:
         with self._ledger.capturing():
             self._log.leave_off()
         self._shadows.lose_track()
+
+    def variable_values(self) -> dict[int, Any]:
+        return self._shadows.read_all()
 
     def finish(self) -> None:
         """Makes entries of the ops that the script ended with."""
@@ -176,6 +180,15 @@ class Recorder:
         with self._ledger.capturing():
             self._add(step, place, function.graph.name.lstrip("_"))
         return outputs
+
+    def _initialising(self, initialise: Any, function: Any, initializers: Any) -> Any:
+        """For the variables that a trace made. As a step, it would reset them on every run."""
+        with self._ledger.aside():
+            result = initialise(function, initializers)
+        if initializers and tf.executing_eagerly():
+            with self._ledger.capturing():
+                self._shadows.initialised_unseen()
+        return result
 
     def _fast_path_failed(self, make_error: Any, status: Any) -> Any:
         error = make_error(status)

@@ -27,6 +27,12 @@ class Shadows:
             self._values[id(handle)] = value
         return True
 
+    def initialised_unseen(self) -> None:
+        """A function has given some of the variables their first values."""
+        for key, handle in list(self._handles.items()):
+            if key in self._unset and (value := variables.value_of(handle)) is not None:
+                self.initialised(handle, value)
+
     def lose_track(self) -> None:
         """Variables may be written unseen. Letting go also spares each write a copy."""
         self._values = None
@@ -39,6 +45,10 @@ class Shadows:
         if self._values is None:
             self._values = {}
             self.written(list(self._handles.values()))
+
+    def read_all(self) -> dict[int, Any]:
+        values = {key: variables.value_of(handle) for key, handle in list(self._handles.items())}
+        return {key: value for key, value in values.items() if value is not None}
 
     def written(self, handles: Iterable[Any]) -> None:
         for handle in filter(internals.is_variable_handle, handles):

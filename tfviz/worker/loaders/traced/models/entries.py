@@ -208,18 +208,22 @@ class ModelEntries:
         is_single = any(op.type == "IteratorGetNext" for op in concrete.graph.get_operations())
         return self._step(concrete, passed, names if is_single else [], from_iterator=is_single)
 
-    def train_step(self, example: Example, labels: Any = None) -> TracedEntry:
-        """For a model that is compiled. Without `labels`, their shape follows from the loss."""
+    def batch_for(self, example: Example) -> Example:
+        """What `train_step` would take. The labels' shape follows from the loss."""
         x = tf.nest.map_structure(lambda t: tf.TensorSpec(t.shape, t.dtype), example.args[0])
-        y = _label_specs(self.model, x) if labels is None else labels
-        batch = Example(((x, y),) if y is not None else (x,))
+        y = _label_specs(self.model, x)
+        return Example(((x, y),) if y is not None else (x,))
+
+    def train_step(self, batch: Example) -> TracedEntry:
+        """For a compiled model whose step Keras has not traced."""
 
         def train_step(*tensors: Any) -> Any:
             return self.model.train_step(batch.with_tensors(tensors).args[0])
 
         with _optimizer_ready(self.model):
             concrete = _trace(train_step, batch.specs())
-        names = batch_names(self.model, batch.args[0] if y is not None else (x,))
+        data = batch.args[0]
+        names = batch_names(self.model, data if isinstance(data, tuple) else (data,))
         return self._step(concrete, None, names, from_iterator=False)
 
     def _step(

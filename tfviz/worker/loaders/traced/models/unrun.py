@@ -45,6 +45,6 @@ def report(
             watch.add(predict.capture)
         if getattr(model, "optimizer", None) is not None:
             with attempted(watch, "The train step"):
-                step = entries.train_step(example)
+                step = entries.train_step(entries.batch_for(example))
                 unknown = [None] * len(step.capture.inputs)
                 add(step, [*example.tensors, *unknown] if len(example.args) == 1 else None)

@@ -31,6 +31,11 @@ _BATCH_OP = re.compile(r"IteratorGetNext(_\d+)?$")
 _TRAINS = ("fit", "train_on_batch")
 _PREDICTS = ("predict", "predict_on_batch")
 _TESTS = ("evaluate", "test_on_batch")
+_STEP_METHODS = {
+    **dict.fromkeys(_TRAINS, "train_step"),
+    **dict.fromkeys(_PREDICTS, "predict_step"),
+    **dict.fromkeys(_TESTS, "test_step"),
+}
 # The functions that those methods trace, in Keras 3 and then in Keras 2.
 STEP_FUNCTIONS = frozenset(
     {"one_step_on_data", "one_step_on_data_distributed", "multi_step_on_data"}
@@ -40,7 +45,7 @@ STEP_FUNCTIONS = frozenset(
 
 @dataclass(eq=False)
 class _Pass:
-    """A model's first forward pass in one mode.
+    """A model's first forward pass in one mode, or its first eager train step.
 
     It is traced only once the script has ended: tracing leaves symbolic tensors in `model.losses`
     and in whatever else `call` keeps, where the script expects its own values.
@@ -63,6 +68,7 @@ class _Use:
     traced: list[Example] = field(default_factory=list)  # Its calls inside functions.
     passes: dict[bool, _Pass] = field(default_factory=dict)  # By training mode.
     steps: dict[Any, Followed] = field(default_factory=dict)  # By trace.
+    eager_step: _Pass | None = None  # Under `run_eagerly`. Its example is the whole batch.
 
 
 class Uses:
@@ -115,9 +121,35 @@ class Uses:
         if not tf.executing_eagerly():
             return method(model, *args, **kwargs)
         self._listener.before_function()
-        claim = functools.partial(self._step_called, name, self._use(model))
-        with self._ledger.aside(), replaced(self._calls, "claim", claim):
+        use = self._use(model)
+        claim = functools.partial(self._step_called, name, use)
+        with self._ledger.aside(), replaced(self._calls, "claim", claim), ExitStack() as stack:
+            if use is not None and (model.run_eagerly or tf.config.functions_run_eagerly()):
+                around = functools.partial(self._step_ran_eagerly, name, use)
+                stack.enter_context(wrapped(type(model), _STEP_METHODS[name], around))
             return method(model, *args, **kwargs)
+
+    def _step_ran_eagerly(self, method: str, use: _Use, step: Any, model: Any, data: Any) -> Any:
+        """Keras traces nothing then, so the first batch is kept for a trace of our own."""
+        if model is not use.entries.model or not tf.executing_eagerly():
+            return step(model, data)
+        batch = Example((data,))
+        example = Example((data[0],)) if isinstance(data, tuple) else batch
+        use.example = use.example or example
+        if method in _TESTS:
+            return step(model, data)
+        first = use.eager_step if method in _TRAINS else use.passes.get(False)
+        if first is not None:
+            self._count(first)
+            return step(model, data)
+        first = _Pass(example, self._listener.variable_values(), self._watch.here())
+        if method in _TRAINS:
+            first.example, use.eager_step = batch, first
+        else:
+            use.passes[False] = first
+        self._count(first)
+        with _overheard(first.values) as first.drawn:
+            return step(model, data)
 
     def _step_called(self, method: str, use: _Use | None, call: Call) -> Any:
         if use is None or call.concrete.graph.name not in STEP_FUNCTIONS:
@@ -200,9 +232,13 @@ class Uses:
             if id(model) not in inside:
                 self._use(model)
         for use in filter(None, self._uses.values()):
-            if _has_forward_pass(use.entries.model):
-                with self._ledger.capturing():
+            model = use.entries.model
+            with self._ledger.capturing():
+                if _has_forward_pass(model):
                     self._complete(use)
+                if (step := use.eager_step) is not None:
+                    with attempted(self._watch, f"The train step of {model.name}", step.line):
+                        self._add(use.entries.train_step(step.example), step)
 
     def _complete(self, use: _Use) -> None:
         model = use.entries.model
@@ -223,13 +259,14 @@ class Uses:
                 example, first.values if first else {}, line
             )
             with attempted(self._watch, model.name, line):
-                added.append(self._add_forward(use, forward, training=training))
+                entry = use.entries.forward(forward.example, training=training)
+                added.append(self._add(entry, forward))
         if len(added) == 1:
             added[0].capture.other_mode = ""
         is_compiled = getattr(model, "optimizer", None) is not None
-        if is_compiled and not use.steps and self._watch.error is None:
+        if is_compiled and not (use.steps or use.eager_step) and self._watch.error is None:
             with attempted(self._watch, f"The train step of {model.name}", line):
-                entry = use.entries.train_step(example)
+                entry = use.entries.train_step(use.entries.batch_for(example))
                 entry.capture.start = entry.state(None, entry.variables(), {})
                 entry.capture.source = line
                 self._ledger.add(Tracked(entry.capture, entry.handles), entry.notes, default=False)
@@ -242,8 +279,7 @@ class Uses:
                 return example.with_tensors(values).cast_like(None, use.entries.model.compute_dtype)
         return use.traced[0].with_tensors(use.traced[0].specs()) if use.traced else None
 
-    def _add_forward(self, use: _Use, forward: _Pass, *, training: bool) -> Tracked:
-        entry = use.entries.forward(forward.example, training=training)
+    def _add(self, entry: TracedEntry, forward: _Pass) -> Tracked:
         now = entry.variables()
         start = {name: forward.values.get(id(entry.handles[name]), now[name]) for name in now}
         capture = entry.capture
@@ -310,6 +346,8 @@ def _overheard(values: dict[int, Any]) -> Iterator[list[tuple[str, Any]]]:
     drawn: list[tuple[str, Any]] = []
 
     def hear(op_type: str | bytes, inputs: Any, _: Any, outputs: Any, *__: Any, **___: Any) -> None:
+        if not tf.executing_eagerly():  # Keras 2 builds a model by tracing its layers.
+            return
         op = tf.compat.as_str(op_type)
         if op in ops.RANDOM:
             drawn.append((op, outputs))
