@@ -194,6 +194,12 @@ def element_spec(iterator_spec: Any) -> Any:
     return iterator_spec._element_spec
 
 
+def with_defaults(function: Any, args: Any) -> tuple[Any, dict[str, Any]]:
+    """The arguments of a call of a `tf.function`, with those that the call leaves out."""
+    bound = function.function_type.bind_with_defaults(args, {}, function._default_values)
+    return bound.args, bound.kwargs
+
+
 # Keras.
 
 

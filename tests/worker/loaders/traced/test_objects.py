@@ -104,3 +104,14 @@ def test_a_cut_handover_file_gets_a_message(local_player, tmp_path):
     local_player.open(tmp_path / "model")
     local_player.wait()
     assert "damaged" in local_player.problem
+
+
+def test_arguments_with_defaults_need_no_examples(shown):
+    def scale(x, factor=2, *, negate=False):
+        return -x if negate else x * factor
+
+    x = tf.constant([1.0, 3.0])
+    traced, with_signature = tf.function(scale), tf.function(scale, [tf.TensorSpec([None])])
+    for subject in (scale, traced, with_signature, traced.get_concrete_function(x)):
+        assert_close(shown(subject, x).run()["output"], [2, 6])
+    assert_close(shown(tf.nn.softmax, [0.0, 0.0]).run()["output"], [0.5, 0.5])

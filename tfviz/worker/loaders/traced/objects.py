@@ -25,6 +25,8 @@ from tfviz.worker.loaders.traced.models.layers import keras_of
 from tfviz.worker.loaders.traced.tracing import Origin, passed_tensors
 from tfviz.worker.loaders.traced.variables import Family
 
+Arguments = tuple[Sequence[Any], dict[str, Any]]  # By position, and by keyword.
+
 
 def capture(subject: Any, examples: Sequence[Any], sink: Sink) -> None:
     watch = Watch(ModelRequest(str(Path.cwd() / "caller")), sink)
@@ -45,7 +47,7 @@ def capture(subject: Any, examples: Sequence[Any], sink: Sink) -> None:
     except TfvizError:
         raise
     except Exception as error:
-        name = Origin.of(subject, watch.sources).name
+        name = _origin(watch, subject).name
         hint = "" if examples else " Give an example for each of its inputs."
         raise ModelError(f"{name} could not be traced: {cause_of(error)}{hint}") from error
 
@@ -74,15 +76,14 @@ def _model(watch: Watch, model: Any, examples: Sequence[Any]) -> None:
 
 
 def _function(watch: Watch, function: Any, examples: Sequence[Any], scopes: list[Any]) -> None:
-    origin = Origin.of(getattr(function, "python_function", function), watch.sources)
+    origin = _origin(watch, function)
     with unrun.marking(watch):
         if isinstance(function, internals.ConcreteFunction):
-            concrete, given = function, examples
-            origin = Origin(function.graph.name)
+            concrete, given = function, _with_fixed_arguments(function, examples)
         else:
             concrete, given = _trace(function, examples)
         names = naming.python_names([*scopes, *origin.scopes()], watch.sources)
-        passed = passed_tensors(concrete.function_type, given, {}) if given else None
+        passed = passed_tensors(concrete.function_type, *given) if examples else None
         named = Naming(origin.name, Family(""), python=names)
         entry = TracedEntry.of(concrete, passed, watch.sources, named)
     entry.capture.start = entry.state(passed, entry.variables(), {})
@@ -91,19 +92,37 @@ def _function(watch: Watch, function: Any, examples: Sequence[Any], scopes: list
         watch.note(replace(note, entry=entry.capture.name))
 
 
-def _trace(function: Any, examples: Sequence[Any]) -> tuple[Any, Sequence[Any]]:
+def _origin(watch: Watch, function: Any) -> Origin:
+    if isinstance(function, internals.ConcreteFunction):
+        return Origin(function.graph.name)
+    return Origin.of(getattr(function, "python_function", function), watch.sources)
+
+
+def _with_fixed_arguments(concrete: Any, examples: Sequence[Any]) -> Arguments:
+    """The examples, and after them the Python values that the function was traced with."""
+    args, kwargs = concrete.structured_input_signature or ((), {})
+    rest = [value for value in args[len(examples) :] if _is_fixed(value)]
+    return (*examples, *rest), {key: value for key, value in kwargs.items() if _is_fixed(value)}
+
+
+def _is_fixed(argument: Any) -> bool:
+    return not any(isinstance(leaf, tf.TypeSpec) for leaf in tf.nest.flatten(argument))
+
+
+def _trace(function: Any, examples: Sequence[Any]) -> tuple[Any, Arguments]:
     if not hasattr(function, "get_concrete_function"):
         function = tf.function(function)
     if function.input_signature is not None:  # It says what to make of each example.
-        return function.get_concrete_function(), examples
+        concrete = function.get_concrete_function()
+        return concrete, internals.with_defaults(function, examples) if examples else ((), {})
     given = [_as_tensors(each) for each in examples]
     try:
-        return function.get_concrete_function(*given), given
+        return function.get_concrete_function(*given), internals.with_defaults(function, given)
     except Exception:  # A number may be meant as a count or an axis.
         if not any(type(leaf) in (int, float) for leaf in examples):
             raise
     given = [_as_tensors(each, numbers=False) for each in examples]
-    return function.get_concrete_function(*given), given
+    return function.get_concrete_function(*given), internals.with_defaults(function, given)
 
 
 def _graph(watch: Watch, subject: Any, examples: Sequence[Any]) -> None:
