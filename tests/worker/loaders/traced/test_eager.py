@@ -272,3 +272,14 @@ def test_a_gradient_that_updates_nothing_is_no_training_step(script):
         slope = tape.gradient(y, x)
     """)
     assert list(model.entries) == ["lines 5-7"]
+
+
+def test_a_forward_mode_derivative_follows_a_new_feed(script):
+    model = script("""
+        x = tf.constant(1.0)
+        with tf.autodiff.ForwardAccumulator(x, tf.constant(1.0)) as accumulator:
+            y = tf.exp(x)
+        slope = accumulator.jvp(y)
+    """)
+    assert inputs_of(model.entries[model.default]) == ["x"]
+    assert_close(model.run(x=2.0)["slope"], np.exp(2))

@@ -270,3 +270,23 @@ def test_keras_2_may_build_a_model_with_dropout_in_its_first_call(script):
         keras=2,
     )
     assert_close(model.run("forward (training)")["output"], model.computed["output"])
+
+
+@pytest.mark.parametrize("keras", [2, 3])
+def test_fine_tuning_with_a_new_optimizer_is_another_train_step(script, keras):
+    model = script(
+        """
+        base = tf.keras.layers.Dense(2, trainable=False)
+        model = tf.keras.Sequential([base, tf.keras.layers.Dense(1)])
+        x, y = np.random.rand(3, 2), np.random.rand(3, 1)
+        model.compile("adam", "mse")
+        model.fit(x, y, batch_size=2, verbose=0)
+        base.trainable = True
+        model.compile("sgd", "mae")
+        np.savez("computed", loss=model.fit(x, y, verbose=0).history["loss"][0])
+        """,
+        keras=keras,
+    )
+    steps = {name: entry.calls for name, entry in model.entries.items() if "step" in name}
+    assert steps == {"train step": 2, "train step (2)": 1}
+    assert_close(model.run()["loss"], model.computed["loss"])

@@ -72,12 +72,21 @@ class Log:
             for frame, spot in zip(place.frames, place.site, strict=True)
             for span in self._blocks.conditions(frame, spot)
         )
-        self._steps.append(step)
+        self._steps.insert(self._index_for(step), step)
         self.by_attrs[id(step.attrs)] = step
         self.producers |= {internals.ops.tensor_id(tensor): step for tensor in step.outputs}
         self._bytes += sum(map(byte_size, step.outputs))
         if len(self._steps) >= limits.EAGER_OPS or self._bytes > limits.EAGER_BYTES:
             self._cut(self._next, is_cut_short=True)
+
+    def _index_for(self, step: Step) -> int:
+        """Forward-mode autodiff calls its function on an op's results before the op is reported."""
+        tensor_id = internals.ops.tensor_id
+        made = set(map(tensor_id, step.outputs)) - self.producers.keys()
+        index = len(self._steps)
+        while index and not made.isdisjoint(map(tensor_id, self._steps[index - 1].inputs)):
+            index -= 1
+        return index
 
     def flush(self) -> None:
         self._cut(self._end_of_update())

@@ -171,6 +171,10 @@ class ModelEntries:
         self._sources = sources
         self.names = {what: name_entry(what) for what in (PREDICT, TRAINING, TRAIN_STEP)}
         self._family = Family(self.names[PREDICT])
+        self._name_entry = name_entry
+
+    def name_another_step(self) -> str:
+        return self._name_entry(TRAIN_STEP)
 
     def forward(self, example: Example, *, training: bool) -> TracedEntry:
         mode = {mode_flag(self.model): training}
@@ -193,20 +197,22 @@ class ModelEntries:
         entry.capture.training, entry.capture.other_mode = training, self.names[other]
         return entry
 
-    def fitted_step(self, concrete: Any, passed: Sequence[Any]) -> TracedEntry:
+    def fitted_step(self, concrete: Any, passed: Sequence[Any], name: str = "") -> TracedEntry:
         """From the very function that `fit` and `train_on_batch` run."""
         batch = Batch.of(concrete)
         if batch is None:
-            return self._step(concrete, passed, [], from_iterator=False)
+            return self._step(concrete, passed, [], name)
         names = [
-            f"replica_{replica}/{name}" if replica else name
-            for name in batch_names(self.model, batch.specs)
+            f"replica_{replica}/{part}" if replica else part
+            for part in batch_names(self.model, batch.specs)
             for replica in range(batch.replicas)
         ]
         if not batch.from_iterator:
-            return self._step(concrete, passed, names, from_iterator=False)
+            return self._step(concrete, passed, names, name)
         is_single = any(op.type == "IteratorGetNext" for op in concrete.graph.get_operations())
-        return self._step(concrete, passed, names if is_single else [], from_iterator=is_single)
+        return self._step(
+            concrete, passed, names if is_single else [], name, from_iterator=is_single
+        )
 
     def batch_for(self, example: Example) -> Example:
         """What `train_step` would take. The labels' shape follows from the loss."""
@@ -224,13 +230,19 @@ class ModelEntries:
             concrete = _trace(train_step, batch.specs())
         data = batch.args[0]
         names = batch_names(self.model, data if isinstance(data, tuple) else (data,))
-        return self._step(concrete, None, names, from_iterator=False)
+        return self._step(concrete, None, names)
 
     def _step(
-        self, concrete: Any, passed: Sequence[Any] | None, names: list[str], *, from_iterator: bool
+        self,
+        concrete: Any,
+        passed: Sequence[Any] | None,
+        names: list[str],
+        name: str = "",
+        *,
+        from_iterator: bool = False,
     ) -> TracedEntry:
         naming = Naming(
-            self.names[TRAIN_STEP],
+            name or self.names[TRAIN_STEP],
             self._family,
             EntryKind.KERAS,
             inputs=names,

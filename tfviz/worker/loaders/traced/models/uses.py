@@ -68,6 +68,7 @@ class _Use:
     traced: list[Example] = field(default_factory=list)  # Its calls inside functions.
     passes: dict[bool, _Pass] = field(default_factory=dict)  # By training mode.
     steps: dict[Any, Followed] = field(default_factory=dict)  # By trace.
+    first_steps: dict[Any, Followed] = field(default_factory=dict)  # By optimizer.
     eager_step: _Pass | None = None  # Under `run_eagerly`. Its example is the whole batch.
 
 
@@ -179,9 +180,7 @@ class Uses:
 
     def _train(self, use: _Use, call: Call) -> Any:
         if call.concrete not in use.steps:
-            # Keras traces again for a smaller last batch. That is the same step, not an entry.
-            first = next(iter(use.steps.values()), None)
-            use.steps[call.concrete] = Followed(use.entries.fitted_step, same_as=first)
+            use.steps[call.concrete] = self._follow_step(use)
         if use.example is not None:
             return self._calls.run(use.steps[call.concrete], call)
         with self._ledger.hearing() as heard:
@@ -190,6 +189,19 @@ class Uses:
             finally:
                 with self._ledger.capturing():
                     use.example = _example_in(call, heard)
+
+    def _follow_step(self, use: _Use) -> Followed:
+        """A trace for a smaller last batch is the same step. One for a new optimizer is not."""
+        optimizer = use.entries.model.optimizer
+        build = use.entries.fitted_step
+        if optimizer in use.first_steps:
+            first = use.first_steps[optimizer]
+            return Followed(first.build, is_kept=first.is_kept, same_as=first)
+        if use.first_steps:
+            build = functools.partial(build, name=use.entries.name_another_step())
+        is_kept = len(use.first_steps) < limits.TRACES_A_FUNCTION
+        use.first_steps[optimizer] = Followed(build, is_kept=is_kept)
+        return use.first_steps[optimizer]
 
     def _layer_called(
         self, model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], run: Callable[[], Any]
