@@ -2,6 +2,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
+import tensorflow.compat.v1 as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -123,3 +124,14 @@ def test_real_networks_open_as_a_few_tidy_cards(engine, corpus, name):
     layout = engine.lay_out(folding, folding.default_open()).result()
     assert len(layout.items) <= 20
     check_tidy(layout)
+
+
+def test_unused_gradients_of_a_loop_do_not_disturb_the_order_of_the_forward_pass(corpus):
+    (path,) = (corpus / "events_morvan_lstm").glob("events.*")
+    records = tf.data.TFRecordDataset(str(path)).as_numpy_iterator()
+    events = map(tf.Event.FromString, records)
+    graph = flatten(tf.GraphDef.FromString(next(e.graph_def for e in events if e.graph_def))).graph
+    folding = Folding(graph, bare_outputs(graph))
+    scopes = [folding.items[name].label for name in folding.top if name.startswith("scope:")]
+    assert scopes == ["in_hidden", "LSTM_cell", "out_hidden", "cost"]
+    assert not folding.items["unused:"].node

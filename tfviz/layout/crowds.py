@@ -43,8 +43,10 @@ def sibling_producers(items: dict[str, Item], links: list[Link]) -> Producers:
                 paths[end] = [*path_to(items, end), end]
         for source, target in zip(paths[link.source], paths[link.target], strict=False):
             if source != target:
-                # A scope that only lends its weights need not come first.
-                if source == link.source or items[link.source].kind not in WEIGHTS:
+                # A scope that only lends its weights need not come first. Nor may the unused ops,
+                # which read from everywhere: a cycle through them would turn the flow upside down.
+                lends = source != link.source and items[link.source].kind in WEIGHTS
+                if not lends and items[source].kind is not ItemKind.UNUSED:
                     found.setdefault(target, {})[source] = None
                 break
     return {target: list(sources) for target, sources in found.items()}

@@ -6,6 +6,7 @@ from tfviz.graph.graph import Graph
 from tfviz.graph.nodes import Phase, RegionKind, TensorRef
 from tfviz.layout.crowds import Crowds, sibling_producers
 from tfviz.layout.items import (
+    ASIDE,
     CONSTRUCTS,
     PARTS,
     SOURCES,
@@ -182,7 +183,7 @@ class Folding:
                     break
                 if name not in best or rank > best[name]:
                     best[name] = rank
-                    if self.items[name].kind not in (ItemKind.GRADIENTS, ItemKind.UPDATE):
+                    if self.items[name].kind not in ASIDE:
                         self.items[name].node, self.items[name].slot = tensor
         for item in reversed(list(self.visible(self.items.keys()))):
             if item.children and not item.node and item.phase is Phase.FORWARD:
