@@ -137,6 +137,17 @@ def test_a_scope_opens_and_closes_under_the_pointer(regression):
     assert regression.canvas.rect_of_item("gradients:").contains(inside)
 
 
+def test_closing_a_large_scope_by_key_does_not_leave_the_view_empty(regression):
+    canvas = regression.canvas
+    regression.player.view.select("gradients:")
+    regression.press("Return")
+    canvas.pan_by(QPointF(10, 10) - canvas.rect_of_item("gradients:").topLeft())
+    assert not regression.sees("x")
+    regression.press("Return")
+    assert regression.sees("gradients:")
+    assert regression.sees("mul")
+
+
 def test_the_keys_walk_the_graph_and_open_scopes(regression):
     view = regression.player.view
     regression.press("Down", "Down", "Right")

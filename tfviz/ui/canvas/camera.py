@@ -1,5 +1,6 @@
 """Which part of a layout a widget shows, and how large."""
 
+from statistics import median
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QSize
@@ -41,6 +42,18 @@ class Camera(NamedTuple):
         slack /= self.zoom
         x = _slid(left, right, box[0], box[2], slack)
         return Camera(x, _slid(top, bottom, box[1], box[3], slack), self.zoom)
+
+    def filled(self, box: Rect, size: QSize) -> "Camera":
+        """Moved only if most of the box that could be in view is not, and then no further."""
+        left, top, right, bottom = self.shown(size)
+        width, height = right - left, bottom - top
+        across = max(0, min(right, box[2]) - max(left, box[0]))
+        down = max(0, min(bottom, box[3]) - max(top, box[1]))
+        if 2 * across * down >= min(width, box[2] - box[0]) * min(height, box[3] - box[1]):
+            return self
+        margin, foot = _MARGIN / self.zoom, _FOOT / self.zoom
+        x = median([left, box[0] - margin, box[2] + margin - width])
+        return Camera(x, median([top, box[1] - margin, box[3] + foot - height]), self.zoom)
 
 
 def fitting(box: Rect, size: QSize, least: float = 0, most: float = 1) -> Camera:

@@ -58,6 +58,7 @@ class GraphCanvas(Viewport):
         self._dragging = False
         self._subject: tuple[object, object] = (None, None)  # The model and entry in view.
         self._anchors: dict[str, QPointF] = {}  # Where items' corners should stay on the screen.
+        self._pointed = False  # The anchor is under the pointer, so nothing may move it.
         self._wanted: tuple[str, ...] = ()  # To bring into view once the layout has them.
         self._followed = 0
         self.setAccessibleName("Graph")
@@ -116,6 +117,8 @@ class GraphCanvas(Viewport):
         if new is self.graph_layout:
             return
         anchors = self._anchors or self._anchors_in_view(new)
+        pointed, self._pointed = self._pointed, False
+        shrunk = new and self.graph_layout and len(new.items) < len(self.graph_layout.items)
         self.graph_layout, self._anchors = new, {} if new else anchors
         if new is None:
             self._move(self.camera)
@@ -124,7 +127,10 @@ class GraphCanvas(Viewport):
         same, self._subject = subject == self._subject, subject
         anchor = next((name for name in anchors if name in new.index), None) if same else None
         if anchor:
-            self.set_camera(self.camera.holding(QPointF(*new.box(anchor)[:2]), anchors[anchor]))
+            camera = self.camera.holding(QPointF(*new.box(anchor)[:2]), anchors[anchor])
+            self.set_camera(
+                camera.filled(new.bounds, self.size()) if shrunk and not pointed else camera
+            )
         else:
             self._fit()
 
@@ -349,7 +355,7 @@ class GraphCanvas(Viewport):
         closes = scope.id in self._player.view.opened
         if closes and pointer is not None and not QRectF(corner, corner + card).contains(pointer):
             corner = pointer - card / 2
-        self._anchors = {scope.id: corner}
+        self._anchors, self._pointed = {scope.id: corner}, pointer is not None
         self._player.view.toggle(scope.id)
 
     def _turn(self, loop: Item, step: int) -> None:
