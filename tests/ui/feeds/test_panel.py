@@ -69,6 +69,16 @@ def test_a_column_of_a_longer_table_feeds_one_batch_a_run(bench, panel, tmp_path
     assert bench.result("x").tolist() == [4.5, 5.5, 0.5, 1.5]
 
 
+def test_a_table_is_no_longer_refused_once_a_column_is_chosen(bench, panel, tmp_path):
+    (tmp_path / "wide.csv").write_text("a,b\n1,0\n2,0\n3,0\n5,0\n")
+    row = panel.rows["x"]
+    bench.pick(row.more, "From a file")
+    bench.name_file(tmp_path / "wide.csv")
+    bench.press(bench.dialog().findChild(QListWidget), Qt.Key.Key_Return)
+    bench.until(lambda: row.field.text() == "[1, 2, 3, 5]")
+    assert not row.problem.isVisible()
+
+
 def test_batches_that_would_not_stay_paired_are_pointed_out(bench, panel):
     bench.player.feeds.give_batches("x", np.arange(6), 2)
     bench.player.feeds.give_batches("y", np.arange(6), 2)

@@ -71,6 +71,7 @@ class FileReader:
         columns.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
         for number, heading in enumerate(error.headings, 1):
             QListWidgetItem(f"{number}   {heading}", columns)
+        columns.setCurrentRow(0)  # Or the keys would start from nowhere.
 
         def apply() -> None:
             chosen = sorted(index.row() for index in columns.selectedIndexes())

@@ -109,7 +109,6 @@ class InputRow(QWidget):
     def feed_batches(self, path: Path) -> None:
         def ask_for_size(rows: Array) -> None:
             def give(size: int) -> None:
-                self._refusal = ""
                 self._player.feeds.give_batches(self._name, rows, size, path.name)
 
             if self._spec.shape and self._spec.shape[0]:
@@ -186,7 +185,12 @@ class InputRow(QWidget):
     def _read(self, work: Callable[..., Array], file: str, then: Callable[[Array], None]) -> None:
         self._typing.stop()
         self._refusal = ""
-        self._files.read(work, then)
+
+        def take(value: Array) -> None:
+            self._refusal = ""  # A question about the file may have been asked and answered since.
+            then(value)
+
+        self._files.read(work, take)
         if file:
             self.problem.hide()
             self.note.say(f"Reading {file}…")
