@@ -128,3 +128,10 @@ def test_a_string_of_many_lines_is_coloured_as_one(user):
     firsts = [document.findBlockByNumber(line).layout().formats()[0] for line in (2, 4)]
     colours = [first.format.foreground().color() for first in firsts]
     assert colours == [look().theme.good, look().theme.variable]
+
+
+def test_the_line_being_typed_stays_in_view_when_the_pane_shrinks(regression):
+    editor = regression.window.source.editor
+    regression.press("Ctrl+4", "Ctrl+End")
+    editor.resize(editor.width(), editor.height() // 2)
+    assert editor.viewport().rect().contains(editor.cursorRect().center())

@@ -84,6 +84,9 @@ class Editor(QPlainTextEdit):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._restyle()
+        # A notice that takes some of the pane must not hide the line that is being typed.
+        if self.viewport().height() <= self.cursorRect().bottom() <= event.oldSize().height():
+            self.ensureCursorVisible()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
