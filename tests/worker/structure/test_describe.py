@@ -75,3 +75,12 @@ def test_an_initialiser_without_the_usual_name_is_found(tf1):
     tf1.assign(variable, variable + 1, name="bump")
     tf1.assign(variable, 0.0, name="zero")
     assert initializers(flatten(tf1.get_default_graph().as_graph_def()).graph) == {"v": "zero"}
+
+
+def test_a_branch_that_only_reads_or_writes_a_variable_is_no_output(tf1):
+    x, training = tf1.placeholder(tf.float32, []), tf1.placeholder(tf.bool, [])
+    mean = tf1.Variable(0.0, use_resource=False)
+    mean.initialized_value()
+    tf.cond(training, lambda: tf1.assign(mean, x), lambda: x)
+    tf.cond(training, lambda: x - mean, lambda: x, name="centred")
+    assert [output.name for output in entry().outputs] == ["centred/Merge"]

@@ -66,9 +66,16 @@ def _can_be_fetched(graph: Graph, node: Node) -> bool:
 
 def _is_computed(graph: Graph, tensor: TensorRef) -> bool:
     node = graph.nodes[tensor.node]
-    if node.op == "ReadVariableOp" or (node.op == "Identity" and node.name.endswith("/read")):
-        return False
-    return node.op not in _SOURCES and not ops.writes_variable(node.op)
+    if node.op in ops.MERGES:  # Batch norm writes in a branch, and `initialized_value` reads.
+        given = [graph.nodes[each.node] for each in node.inputs]
+        inside = [each for each in given if each.op not in ops.SWITCHES]
+        return len(inside) != 1 or not _only_accesses_variable(inside[0])
+    return node.op not in _SOURCES and not _only_accesses_variable(node)
+
+
+def _only_accesses_variable(node: Node) -> bool:
+    is_read = node.op == "ReadVariableOp" or (node.op == "Identity" and node.name.endswith("/read"))
+    return is_read or ops.writes_variable(node.op)
 
 
 def _housekeeping(graph: Graph) -> set[str]:
