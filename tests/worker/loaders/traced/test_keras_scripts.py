@@ -250,13 +250,14 @@ def test_a_model_that_runs_eagerly_opens_with_its_first_batches(script, keras):
         model.compile("adam", "mse", run_eagerly=True)
         x, y, weights = np.random.rand(4, 2), np.random.rand(4, 1), np.random.rand(4)
         loss = model.fit(x, y, sample_weight=weights, epochs=2, verbose=0).history["loss"][0]
-        np.savez("computed", loss=loss, output=model.predict(x[:2], verbose=0))
+        np.savez("computed", loss=loss, output=model.predict_on_batch(x[:2]))
         model.fit(x, y, verbose=0)
         """,
         keras=keras,
     )
     assert (model.default, model.entries["train step"].calls) == ("train step", 3)
     assert_close(model.run("train step")["loss"], model.computed["loss"])
+    assert len(model.entries["predict"].inputs) == 1
     assert_close(model.run("predict")["output"], model.computed["output"])
 
 

@@ -318,7 +318,7 @@ def _label_specs(model: Any, x: Any) -> Any:
 def _optimizer_ready(model: Any) -> Iterator[None]:
     """An optimizer that has not run yet is copied, so that the model's own stays as it is."""
     own = model.optimizer
-    if getattr(own, "built", False) or getattr(own, "_built", False):
+    if own is None or getattr(own, "built", False) or getattr(own, "_built", False):
         yield
         return
     model.optimizer = type(own).from_config(own.get_config())

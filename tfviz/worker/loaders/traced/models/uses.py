@@ -134,14 +134,16 @@ class Uses:
         """Keras traces nothing then, so the first batch is kept for a trace of our own."""
         if model is not use.entries.model or not tf.executing_eagerly():
             return step(model, data)
-        batch = Example((data,))
-        example = Example((data[0],)) if isinstance(data, tuple) else batch
-        use.example = use.example or example
-        if method in _TESTS:
-            return step(model, data)
         first = use.eager_step if method in _TRAINS else use.passes.get(False)
         if first is not None:
-            self._count(first)
+            if method not in _TESTS:
+                self._count(first)
+            return step(model, data)
+        batch = Example((tf.nest.map_structure(_as_tensor, data),))
+        batch = batch.cast_like(None, model.compute_dtype)
+        example = Example(batch.args[0][:1]) if isinstance(data, tuple) else batch
+        use.example = use.example or example
+        if method in _TESTS:
             return step(model, data)
         first = _Pass(example, self._listener.variable_values(), self._watch.here())
         if method in _TRAINS:
@@ -320,6 +322,10 @@ def _values_by_handle(model: Any) -> dict[int, Any]:
     return {id(part.handle): variables.value_of(part.handle) for part in parts}
 
 
+def _as_tensor(leaf: Any) -> Any:
+    return tf.convert_to_tensor(leaf) if isinstance(leaf, np.ndarray | tf.Variable) else leaf
+
+
 def _example_of(
     model: Any, args: tuple[Any, ...], kwargs: dict[str, Any], flag: str
 ) -> Example | None:
@@ -330,12 +336,8 @@ def _example_of(
     if flag in parameters[: len(args)]:  # The flag goes by name, and so must all that follow it.
         at = parameters.index(flag)
         args, kwargs = args[:at], kwargs | dict(zip(parameters[at:], args[at:], strict=False))
-
-    def as_tensor(leaf: Any) -> Any:
-        return tf.convert_to_tensor(leaf) if isinstance(leaf, np.ndarray | tf.Variable) else leaf
-
     others = {key: value for key, value in kwargs.items() if key != flag}
-    example = Example(*tf.nest.map_structure(as_tensor, (args, others)))
+    example = Example(*tf.nest.map_structure(_as_tensor, (args, others)))
     if not example.tensors:
         return None
     return example.cast_like(None, model.compute_dtype) if tf.executing_eagerly() else example
