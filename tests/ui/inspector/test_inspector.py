@@ -86,6 +86,26 @@ def test_pointing_at_an_entry_shows_its_arithmetic_and_lights_its_inputs(bench, 
     assert fills[0] == fills[2] == fills[3] != fills[1]
 
 
+def test_pointing_at_an_updated_variable_shows_the_inputs_of_its_update(user):
+    script = (
+        "import tensorflow.compat.v1 as tf\n"
+        "tf.disable_eager_execution()\n"
+        "v = tf.Variable([1.0, 2.0], name='v')\n"
+        "with tf.Session() as session:\n"
+        "    session.run(v.initializer)\n"
+        "    session.run(v.assign_add(tf.square([3.0, 4.0], name='step')))\n"
+    )
+    user.open(user.write("update.py", script))
+    user.press("F5")
+    user.player.view.select("v")
+    user.settle()
+    inspector = user.window.findChild(Inspector)
+    table = inspector.value.view.table
+    user.click_at(table.viewport(), table.area_of((1,)).center())
+    assert inspector.arithmetic.sum.text() == "2 + 16 = 18"
+    assert [name.text() for name in inspector.arithmetic.names[:2]] == ["from v", "from step"]
+
+
 def test_a_changed_value_keeps_the_old_one_at_hand_until_undone(bench, inspector):
     select(bench, "train", "prediction")
     bench.click(inspector.doings.buttons[inspector.doings.change])

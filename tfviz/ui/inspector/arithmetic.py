@@ -1,9 +1,12 @@
 """How the entry that the user points at was computed."""
 
+from functools import partial
+
 from tfviz.explain.arithmetic.working import Used, Working
+from tfviz.graph.nodes import Node
 from tfviz.player.player import Player
 from tfviz.player.tensors import Tensors
-from tfviz.recording.keys import TensorKey
+from tfviz.recording.keys import StepTensor, TensorKey, VariableAt
 from tfviz.ui.background import Latest
 from tfviz.ui.inspector.neighbours import input_name, input_roles
 from tfviz.ui.inspector.section import Section
@@ -54,17 +57,27 @@ class Arithmetic(Section):
             if summary is None:
                 self._asked = None
             elif key and index is not None and _lies_in(index, summary.shape):
-                self.player.explanations.work_out(key, index, self._latest(self._show))
+                show = self._latest(partial(self._show, self._maker_of(key)))
+                self.player.explanations.work_out(key, index, show)
         return self._has_working
 
-    def _show(self, working: Working | None) -> None:
+    def _maker_of(self, key: TensorKey) -> Node | None:
+        """For a variable, that is the op that last wrote to it."""
+        steps, step = self.player.recording.steps, -1
+        if isinstance(key, StepTensor):
+            step = key.step
+        elif isinstance(key, VariableAt):
+            step = key.position - 1
+        return self.player.graph.nodes[steps[step].node] if 0 <= step < len(steps) else None
+
+    def _show(self, node: Node | None, working: Working | None) -> None:
         subject, index = self.subject, self._index
         self._has_working = working is not None
         self.setVisible(self._has_working and subject is not None)
-        if working is None or subject is None or subject.node is None or index is None:
+        if working is None or subject is None or node is None or index is None:
             return
         entry = f", ENTRY {', '.join(map(str, index))}" if index else ""
-        self.title.setText(f"IN THIS OP{entry}")
+        self.title.setText(f"IN {'ITS LAST UPDATE' if subject.is_variable else 'THIS OP'}{entry}")
         self.sum.setText(working.text)
         self.terms.say(working.terms)
         self.remark.say(working.remark)
@@ -73,7 +86,7 @@ class Arithmetic(Section):
             if used.block:  # A scalar is already in the sum.
                 by_input.setdefault(used.input, []).append(used)
         groups = iter(by_input.values())
-        roles = input_roles(subject.node)
+        roles = input_roles(node)
         for label, view in zip(self.names, self.inputs, strict=True):
             group = next(groups, None)
             view.setVisible(group is not None)
@@ -82,7 +95,7 @@ class Arithmetic(Section):
                 view.present(None, "")
                 continue
             position = group[0].input
-            name = input_name(subject, subject.node.inputs[position], roles[position])
+            name = input_name(subject, node.inputs[position], roles[position])
             label.say(f"from {name}")
             view.present(group[0].key, name)
             view.light([used.block for used in group])
