@@ -72,3 +72,12 @@ def test_a_loss_that_barely_changes_keeps_its_labels_on_a_logarithmic_scale(user
         drawn = [text for *_, text in plot.getAxis("left").generateDrawSpecs(painter)[2]]
     assert len(set(drawn)) == len(drawn) > 1
     assert all(23.65 < float(text) < 23.67 for text in drawn)
+
+
+def test_among_many_curves_the_loss_is_first_and_each_keeps_its_name(regression):
+    for name in ("add", "mul", "Square"):
+        regression.player.training.toggle_pin(TensorRef(name))
+    regression.press("Alt+6", "Ctrl+T")
+    plots = sorted(regression.window.curves.plots.values(), key=lambda plot: plot.x())
+    assert [plot.title.text() for plot in plots] == ["loss", "prediction", "mul", "Square"]
+    assert all(plot.title.width() >= plot.title.sizeHint().width() for plot in plots)

@@ -12,6 +12,7 @@ from tfviz.player.transport import Activity
 from tfviz.ui.bridge import listen
 from tfviz.ui.commands import Commands
 from tfviz.ui.curves.health import HealthTable
+from tfviz.ui.curves.loss import likely_loss
 from tfviz.ui.curves.plot import CurvePlot
 from tfviz.ui.look import follow_look
 from tfviz.ui.tabs import Pane
@@ -119,7 +120,8 @@ class CurvesPane(Pane):
         for pin in pins:
             if pin not in self.plots:
                 self.plots[pin] = CurvePlot(player, pin)
-                self._row.addWidget(self.plots[pin], 1)
+                # The loss comes first, or other pins could push it out of view.
+                self._row.insertWidget(0 if pin == likely_loss(player) else -1, self.plots[pin], 1)
             self.plots[pin].refresh(logarithmic=self._logarithmic)
         if self._views.currentWidget() is self.table:
             self.table.refresh()

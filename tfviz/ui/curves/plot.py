@@ -1,7 +1,8 @@
 """One pinned tensor over the runs of training."""
 
 import numpy as np
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tfviz.graph.nodes import TensorRef
 from tfviz.player.player import Player
@@ -23,14 +24,20 @@ class CurvePlot(QWidget):
         self._logarithmic = False
         name = curve_name(player, pin)
         self.setAccessibleName(f"Curve of {name}")
-        self.setMinimumSize(look().px(210), 110)
         self.latest = ElidedLabel(role="mono muted")
         self.chart = Chart("accent", compact=False)
         unpin = button("✕", lambda: player.training.toggle_pin(pin), "quiet small", "Unpin")
         unpin.setAccessibleName(f"Unpin {name}")
-        top = row(ElidedLabel(name, "strong"), self.latest, None, unpin)
+        # The name tells one curve from another, so the value has only the room that is left.
+        self.title = ElidedLabel(name, "strong", Qt.TextElideMode.ElideLeft)
+        self.latest.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        top = row(self.title, self.latest, unpin)
+        top.setStretchFactor(self.latest, 1)
         self.setLayout(column(top, self.chart, spacing=0))
         follow_look(self, self._draw)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(look().px(200), 110)
 
     def refresh(self, *, logarithmic: bool) -> None:
         grown = self._history.catch_up(self._player.training.curves.get(self._pin, ()))

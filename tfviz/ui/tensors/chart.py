@@ -75,7 +75,8 @@ class Chart(QWidget):
         theme = look().theme
         self.plot.clear()
         self.plot.setBackground(theme.panel)
-        self.plot.getAxis("left").restyle(whole=bool(self._bars))
+        integers = self._lines is not None and _are_whole(self._lines[1])
+        self.plot.getAxis("left").restyle(whole=bool(self._bars) or integers)
         self.plot.getAxis("bottom").restyle(whole=not self._bars)
         # A label is centred on its tick, which may be at the very end of the axis.
         self.plot.getPlotItem().layout.setContentsMargins(1, look().px(6), look().px(OVERHANG), 1)
@@ -107,3 +108,8 @@ class Chart(QWidget):
                 name=names[number] if len(names) > 1 else None,
                 **(dots if few else {}),
             )
+
+
+def _are_whole(lines: np.ndarray) -> bool:
+    values = lines.astype(np.float64)
+    return np.array_equal(values, values.round())
