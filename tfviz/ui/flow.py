@@ -57,10 +57,12 @@ class Flow(QHBoxLayout):
         x, y, next_line = inner.left(), inner.top(), inner.top()
         places = []
         for widget in self._shown():
-            size = widget.sizeHint()
+            size = widget.sizeHint().expandedTo(widget.minimumSize())
             width = min(size.width(), inner.width())
             if x + width > inner.left() + inner.width():
                 x, y = inner.left(), next_line
+            if self.stretch(self.indexOf(widget)):
+                width = inner.left() + inner.width() - x
             places.append((widget, QRect(x, y, width, size.height())))
             x += width + self.spacing()
             next_line = max(next_line, y + size.height() + _LINE_GAP)
