@@ -99,6 +99,32 @@ from tests.explain.twins import Twins, each, each_healthy, play
         line="tape.gradient",
     ),
     Twins(
+        "a detour through NumPy",
+        """
+        w = tf.Variable(2.0, name="w")
+        with tf.GradientTape() as tape:
+            loss = «tf.constant((w * 3).numpy() ** 2)¦(w * 3) ** 2»
+        slope = tape.gradient(loss, w)
+        """,
+        says=("respect to w is None", "NumPy"),
+        line="tape.gradient",
+    ),
+    Twins(
+        "the variables of another Keras model",
+        """
+        mine, other = tf.keras.layers.Dense(1, name="mine"), tf.keras.layers.Dense(1, name="other")
+        other.build((1, 2))
+        @tf.function
+        def step(x):
+            with tf.GradientTape() as tape:
+                loss = tf.reduce_sum(mine(x))
+            return loss, tape.gradient(loss, «other¦mine».trainable_variables)
+        step(tf.ones([1, 2]))
+        """,
+        says=("other/kernel",),
+        line="tape.gradient",
+    ),
+    Twins(
         "a variable that the loss does not use",
         """
         w, b = tf.Variable(1.0, name="w"), tf.Variable(2.0, name="b")

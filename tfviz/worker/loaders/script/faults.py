@@ -62,6 +62,8 @@ def is_inside_keras(error: BaseException) -> bool:
         return True
     if _removed_attribute(error):
         return True
+    if "No gradients provided" in str(error):  # Keras 2 says the same.
+        return False
     # An op that cannot be built, or the user's own slip in a layer, fails under any Keras.
     frames = traceback.extract_tb(error.__traceback__)
     return failed_op(error) is None and (
@@ -114,7 +116,7 @@ def _known_cause(error: BaseException, watch: Watch) -> str:
     if isinstance(error, NameError | ImportError) and error.name in advice["python2"]:
         return f"{error.name} is Python 2. In Python 3, use {advice['python2'][error.name]}."
     if isinstance(error, NameError) and error.name == "get_ipython":
-        return "get_ipython exists only inside IPython. Remove the line, or open the notebook."
+        return "get_ipython exists only inside IPython. Remove the line."
     name = _missing_name(error)
     if name.startswith(("tf.", "keras.")):
         return _removed(_in_full(name, error), watch)

@@ -75,6 +75,8 @@ class Backward(threading.local):
         if self._target is None:
             return
         for source in missing:
+            if hasattr(source, "path"):  # A variable of Keras 3 wraps one of TensorFlow's.
+                source = source.value
             is_variable = isinstance(source, tf.Variable)
             name = source.name.rpartition(":")[0] if is_variable or _is_symbolic(source) else ""
             line = self._sources.here()

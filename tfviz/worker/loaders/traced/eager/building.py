@@ -236,12 +236,10 @@ class _Builder:
         of, target = self._place(link.of), self._place(link.target)
         target = target and Place(nodes.producer(target.name))
         if link.gradient is None:
-            if target is not None:
-                source = nodes.producer(of.name) if of else self._name_outside(link.of)
-                note = Note(
-                    NoteKind.NONE_GRADIENT, node=source, source=link.line, detail=target.name
-                )
-                self.notes.append(note)
+            source = nodes.producer(of.name) if of else self._name_outside(link.of)
+            detail = target.name if target else ""  # No op made it, if it came from NumPy.
+            note = Note(NoteKind.NONE_GRADIENT, node=source, source=link.line, detail=detail)
+            self.notes.append(note)
             return
         values, *rest = map(self._place, parts_of(link.gradient))
         if of is not None and values is not None:
