@@ -37,7 +37,7 @@ class CurvePlot(QWidget):
         follow_look(self, self._draw)
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(look().px(200), 110)
+        return QSize(look().px(190), 110)
 
     def refresh(self, *, logarithmic: bool) -> None:
         grown = self._history.catch_up(self._player.training.curves.get(self._pin, ()))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QSize
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tfviz.recording.queries import Histogram
@@ -47,6 +47,13 @@ class Chart(QWidget):
         if self._lines or self._bars:
             self._lines = self._bars = None
             self._draw()
+
+    def thicken(self, factor: float) -> None:
+        """A pen's width is in the pixels of what it paints on, so a larger picture needs more."""
+        for line in self.plot.listDataItems() if self.plot and self._lines else ():
+            pen = QPen(line.curve.opts["pen"])
+            pen.setWidthF(pen.widthF() * factor)
+            line.curve.setPen(pen)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() is QEvent.Type.Wheel:

@@ -15,6 +15,7 @@ from tfviz.ui.background import in_background
 from tfviz.ui.bridge import reporting
 from tfviz.ui.dialogs import choose_save_path
 from tfviz.ui.look import look
+from tfviz.ui.tensors.chart import Chart
 from tfviz.ui.tensors.shown import Shown
 
 COPIED_ENTRIES = 100_000
@@ -53,7 +54,12 @@ def save_picture(widget: QWidget, player: Player, name: str) -> None:
     buttons = [each for each in widget.findChildren(QPushButton) if each.isVisibleTo(widget)]
     for each in buttons:
         each.hide()
+    charts = [widget] if isinstance(widget, Chart) else list(widget.findChildren(Chart))
+    for chart in charts:
+        chart.thicken(_PICTURE_SCALE)
     widget.render(picture, QPoint(_PICTURE_MARGIN, _PICTURE_MARGIN))
+    for chart in charts:
+        chart.thicken(1 / _PICTURE_SCALE)
     for each in buttons:
         each.show()
 
