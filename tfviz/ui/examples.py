@@ -29,3 +29,8 @@ def examples() -> list[Example]:
 def is_built_in(path: Path) -> bool:
     """An example is neither warned of nor written to."""
     return path.resolve().is_relative_to(_FOLDER)
+
+
+def folder_for(model: Path | None) -> Path:
+    """Where a file dialog starts: beside the model, but never among the examples."""
+    return model.absolute().parent if model and not is_built_in(model) else Path.cwd()

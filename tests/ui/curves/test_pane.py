@@ -81,3 +81,11 @@ def test_among_many_curves_the_loss_is_first_and_each_keeps_its_name(regression)
     plots = sorted(regression.window.curves.plots.values(), key=lambda plot: plot.x())
     assert [plot.title.text() for plot in plots] == ["loss", "prediction", "mul", "Square"]
     assert all(plot.title.width() >= plot.title.sizeHint().width() for plot in plots)
+
+
+def test_the_curves_of_an_example_are_not_saved_among_the_examples(user, monkeypatch):
+    monkeypatch.chdir(user.folder)
+    user.open(REGRESSION)
+    user.press("Alt+6", "Ctrl+T", "Ctrl+Alt+P")
+    assert user.dialog.selectedFiles() == [str(user.folder / "curves.png")]
+    user.dialog.reject()

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit
 from tfviz.errors import TfvizError
 from tfviz.snapshots.formats import FORMATS
 from tfviz.ui.dialogs import choose_save_path
-from tfviz.ui.examples import is_built_in
+from tfviz.ui.examples import folder_for
 
 
 class Destination(QLineEdit):
@@ -28,7 +28,7 @@ class Destination(QLineEdit):
         """Keeps what the user chose for as long as the model is the same."""
         if model != self._model:
             self._model = model
-            self._folder = Path.cwd() if is_built_in(model) else model.absolute().parent
+            self._folder = folder_for(model)
             self.setText(str(self._folder / f"{model.stem}{suffix}"))
 
     def set_suffix(self, suffix: str) -> None:

@@ -15,6 +15,7 @@ from tfviz.feeds.tables import ColumnsError
 from tfviz.player.player import Player
 from tfviz.ui.background import Latest, in_background
 from tfviz.ui.dialogs import Dialog, choose_file
+from tfviz.ui.examples import folder_for
 from tfviz.ui.widgets import named
 
 _SUFFIXES = reading.ARRAY_SUFFIXES + reading.TEXT_SUFFIXES + reading.PICTURE_SUFFIXES
@@ -32,7 +33,7 @@ class FileReader:
         self.cancel = self._latest.forget
 
     def choose(self, name: str, then: Callable[[Path], object]) -> None:
-        folder = self._player.model.path.parent if self._player.model else Path.cwd()
+        folder = folder_for(self._player.model.path if self._player.model else None)
         choose_file(self._owner, f"A value for {name}", folder, _FILTERS, then)
 
     def read(self, work: Callable[..., Array], then: Callable[[Array], object]) -> None:

@@ -14,6 +14,7 @@ from tfviz.player.player import Player
 from tfviz.ui.background import in_background
 from tfviz.ui.bridge import reporting
 from tfviz.ui.dialogs import choose_save_path
+from tfviz.ui.examples import folder_for
 from tfviz.ui.look import look
 from tfviz.ui.tensors.chart import Chart
 from tfviz.ui.tensors.shown import Shown
@@ -75,4 +76,4 @@ def save_picture(widget: QWidget, player: Player, name: str) -> None:
 
 def _suggested(player: Player, name: str, suffix: str) -> Path:
     stem = re.sub(r"[^\w-]+", "_", name).strip("_")[-60:] or "tensor"
-    return (player.model.path.parent if player.model else Path.cwd()) / f"{stem}{suffix}"
+    return folder_for(player.model.path if player.model else None) / f"{stem}{suffix}"

@@ -9,7 +9,7 @@ from tfviz.recording.steps import RunStatus
 from tfviz.ui.bridge import reporting
 from tfviz.ui.commands import Commands
 from tfviz.ui.dialogs import choose_file
-from tfviz.ui.examples import is_built_in
+from tfviz.ui.examples import folder_for
 
 _FILTERS = "Snapshots (*.tfviz);;All files (*)"
 
@@ -41,7 +41,7 @@ class Comparing(Commands):
 
     def _choose(self) -> None:
         model = self.player.model
-        folder = model.path.parent if model and not is_built_in(model.path) else Path.cwd()
+        folder = folder_for(model.path if model else None)
         choose_file(self._window, "Compare with a snapshot", folder, _FILTERS, self._open)
 
     def _open(self, path: Path) -> None:
