@@ -37,7 +37,6 @@ kinds = [
     tf.reshape(tf.range(1_000_000), [1000, 1000], name="million"),
     tf.reshape(table, [2, 2], name="two_by_two"),
 ]
-kinds = [kind.name for kind in kinds]  # So that the entry is named after the ops, not the list.
 
 start = tf.placeholder(tf.float32, [], name="start")
 _, doubled = tf.while_loop(

@@ -307,3 +307,12 @@ def test_the_parts_of_states_and_sparse_tensors_are_named_by_their_paths(open_sc
     assert list(opened.entries) == ["init", "start.c, start.h", "final.c, final.h"]
     sparse = {"ids.indices", "ids.values", "ids.dense_shape"}
     assert set(opened.default.inputs) == sparse | {"start.c", "start.h"}
+
+
+def test_the_ops_of_a_fetched_list_keep_their_own_names(open_script):
+    opened = open_script("""
+        import tensorflow as tf
+        both = [tf.constant(1, name="one"), tf.constant(2, name="two")]
+        tf.Session().run(both)
+    """)
+    assert opened.default.name == "one, two"

@@ -47,6 +47,8 @@ def outputs(graph: Any, asked: Any, fetched: Sequence[Any], sources: Sources) ->
     named: dict[str, str] = {}
     for part, name in wanted.items():
         plain = part.removeprefix("^").removesuffix(":0")
+        if part in unclear and name.rpartition(".")[2].isdigit() and not {"/", ":"} & set(plain):
+            name = ""  # An op's own short name says more than its place in a list.
         choices = (name, _SAVER_CALLS.get(plain, plain))
         named[next((each for each in choices if each and each not in named), part)] = part
     return named
